@@ -143,7 +143,7 @@ def main() -> None:
             parts[name]()
             print()
     if "gateway" in chosen:
-        subprocess.run([sys.executable, "-m", "benchmarks.gateway_speed"], check=True)
+        subprocess.run([sys.executable, "-m", "benchmarks.gateway"], check=True)
 
 
 if __name__ == "__main__":

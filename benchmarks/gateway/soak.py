@@ -1,6 +1,6 @@
 """A long run of `serve` on loopback, with a crowd of clients, reloads, and a device that dies.
 
-python -m benchmarks.soak [--minutes 10] [--connections 1000] [--gigabytes 1]
+python -m benchmarks.gateway.soak [--minutes 10] [--connections 1000] [--gigabytes 1]
 """
 
 import argparse

@@ -1,0 +1,1 @@
+"""The gateway under load, beside nginx and mitmproxy. For Linux."""
