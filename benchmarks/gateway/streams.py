@@ -35,7 +35,9 @@ class Stream(NamedTuple):
 
     def send(self, peer: socket.socket) -> None:
         cuts = range(0, len(BLOCK), self.chunk) if self.chunk else ()
-        block = b"".join(chunk(BLOCK[at : at + self.chunk]) for at in cuts) or BLOCK
+        block = (
+            b"".join(part for at in cuts for part in chunk(BLOCK[at : at + self.chunk])) or BLOCK
+        )
         for _ in range(BLOCKS):
             peer.sendall(block)
         peer.sendall(LAST_CHUNK * bool(self.chunk))

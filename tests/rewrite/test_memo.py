@@ -1,5 +1,6 @@
 """The memo always answers as the rewriter would."""
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -17,6 +18,8 @@ CHANGES = st.lists(st.sampled_from([*PIECES, *RAW_PIECES, "<meta charset=sjis>"]
 
 
 class Counting:
+    matcher = REWRITER.matcher
+
     def __init__(self):
         self.read = 0
 
@@ -36,6 +39,48 @@ def test_a_changing_page_is_rewritten_as_if_from_scratch(versions, closed):
         page = f"<h1>QX-200</h1><p>{a}</p>{ROWS}<p>{b}</p>{ROWS}<p>{c}{'<p></html>' * closed}"
         arguments = (Kind.HTML, HEAD, page.encode())
         assert memo.body(*arguments) == REWRITER.body(*arguments)
+
+
+FIGURES = st.sampled_from(
+    ["1", "22", "a0", "200", "sha256", "charset1", "h1", "9" * 300, "x", "Acmetron1"]
+)
+FORMS = [
+    "<p>{}</p>",
+    "<p>QX-{}</p>",
+    "<p>Q&#{};-200&nbsp;</p>",
+    '<input name="token" value="{}">',
+    "<script>f('{}-a', 3)</script>",
+    "<meta content=\"'{}-a'\">",
+    "<p><!--{}--></p>",
+    "<{}>",
+    "<td>Password ({})</td>",
+]
+
+
+@settings(max_examples=400)
+@given(
+    st.sampled_from([Kind.HTML, Kind.XML]), st.sampled_from(FORMS), st.lists(FIGURES, max_size=6)
+)
+def test_any_figures_in_a_known_form_are_rewritten_as_if_from_scratch(kind, form, figures):
+    memo = Memo(REWRITER)
+    for figure in ["9" * 300, "8" * 300, "7" * 300, "6" * 300, *figures]:
+        gap = form.format(figure)
+        page = f"<h1>QX-200</h1>{gap}<td>Acmetron</td>{ROWS}<script>Acmetron</script>{gap}</html>"
+        arguments = (kind, HEAD, page.encode())
+        assert memo.body(*arguments) == REWRITER.body(*arguments)
+
+
+@pytest.mark.parametrize("kind", [Kind.HTML, Kind.XML])
+def test_figures_that_change_are_not_read_again_at_all(kind):
+    rewriter = Counting()
+    memo = Memo(rewriter)
+    for number in range(6):
+        rewriter.read = 0
+        page = (
+            f'{ROWS}<form><input value="f{number}e">{ROWS}<p>{10**number} packets</html>'.encode()
+        )
+        assert b"%d packets" % 10**number in memo.body(kind, HEAD, page).body
+    assert rewriter.read == 0
 
 
 def test_only_the_part_that_changes_is_read_again():

@@ -5,6 +5,7 @@ import re
 import zlib
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 
 from bannerveil.banner import Banner
 from bannerveil.core.edit import Look
@@ -87,14 +88,15 @@ def banners(data):
 
 
 def documents(data):
-    """As every kind of text, and through the memo as the second version of a page."""
+    """As every kind of text, and through the memo as one of several versions of a page."""
     rewriter = _LOOKS[len(data) % 3].rewriter
     with suppress(InputError):
         for kind in (Kind.XML, Kind.SVG, Kind.SCRIPT, Kind.STYLE):
             rewriter.body(kind, _HEAD, data)
-        memo = Memo(rewriter)
-        for version in (data.replace(TURN, filler) for filler in (b"1", b"22", b"Acme", TURN)):
-            assert memo.body(Kind.HTML, _HEAD, version) == rewriter.body(Kind.HTML, _HEAD, version)
+        memo, fillers = Memo(rewriter), (b"1", b"22", b"3", b"a4", b"200", b"Acme", TURN)
+        for kind, filler in product((Kind.HTML, Kind.XML), fillers):
+            version = (kind, _HEAD, data.replace(TURN, filler))
+            assert memo.body(*version) == rewriter.body(*version)
 
 
 SAMPLES = {

@@ -119,12 +119,12 @@ class Dialogue:
         while self._later and not self.closed:
             self._later.popleft()()
 
-    def to_client(self, data, more=b""):
+    def to_client(self, *parts):
         if not self.closed:
-            self._for_client += data + more
+            self._for_client += b"".join(parts)
 
-    def to_device(self, data):
-        if data and self.connected:
+    def to_device(self, *parts):
+        if (data := b"".join(parts)) and self.connected:
             self.writes.append(data)
 
     def connect(self):
@@ -164,7 +164,7 @@ class Dialogue:
     def wake_in(self, seconds):
         self._waking = seconds
 
-    def pump(self, size, then):
+    def pump(self, size, then=None, *, upward=False):
         pass
 
     def work(self, job, then):

@@ -8,9 +8,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import cast
 
+from bannerveil.gateway.pump import Pump
+
 HIGH_WATER = 256 * 1024
 
-_READ = 64 * 1024
+_RECORD = 16 * 1024  # RFC 8446 5.1
+_BULK = 128 * 1024
+"""A read of this size shows a stream that is fast enough to be worth a pump."""
 _RESET = struct.pack("ii", 1, 0)
 
 
@@ -20,7 +24,11 @@ class End(asyncio.Protocol):
     congested = False
     closing = False
     """We have said all that we will, and no event but `gone` follows."""
-    _paused = _peer_ended = _shaking = False
+    outflow: Pump | None = None
+    """While there is one, it moves what the peer sends, and `received` sees nothing."""
+    _feeder: "End | None" = None
+    _last_read = 0
+    _wants_pause = _paused = _peer_ended = _shaking = False
     _unsent = b""
 
     def began(self) -> None:
@@ -51,27 +59,47 @@ class End(asyncio.Protocol):
         except Exception as error:
             self.fault(error)
 
-    def write(self, data: bytes, more: bytes = b"") -> None:
+    def write(self, *parts: bytes) -> None:
         if self.closing or self.transport.is_closing():
             return
         if self.tls is None:
-            if more:
-                self.transport.writelines((data, more))
-            elif data:
-                self.transport.write(data)
+            self.transport.writelines(parts)
         elif self._shaking:
-            self._unsent += data + more
-        elif data or more:
+            self._unsent += b"".join(parts)
+        elif data := b"".join(parts):
             try:
-                self.tls.write(data + more)
+                self.tls.write(data)
             except ssl.SSLError:
                 self.transport.abort()
             self._flush()
 
     def pause(self, paused: bool) -> None:
+        self._wants_pause, paused = paused, paused or self.outflow is not None
         if paused != self._paused and not (self._peer_ended or self.transport.is_closing()):
             self._paused = paused
             self.transport.pause_reading() if paused else self.transport.resume_reading()
+
+    def pour(
+        self,
+        sink: "End",
+        size: int,
+        moved: Callable[[], None],
+        then: Callable[[int], None] | None = None,
+    ) -> None:
+        """Let the kernel move up to `size` bytes to `sink`, if that is possible and worth it."""
+
+        def done(count: int) -> None:
+            self._stop_pump()
+            if then:
+                self.guarded(then, count)
+
+        if min(size, self._last_read) < _BULK or self.tls or sink.tls or self.outflow:
+            return
+        if not (self.closing or sink.closing or sink.transport.get_write_buffer_size()):
+            with suppress(OSError):
+                self.outflow = Pump(self.transport, sink.transport, size, moved, done)
+                sink._feeder = self
+                self.pause(self._wants_pause)
 
     def secure(
         self, context: ssl.SSLContext, host: str | None = None, resume: ssl.SSLSession | None = None
@@ -85,7 +113,7 @@ class End(asyncio.Protocol):
         """Close after what is written. Closing with input unread would reset, and lose, that."""
         if self.closing:
             return
-        self.closing = True
+        self._begin_closing()
         if self.tls and not self._shaking:
             with suppress(ssl.SSLError):
                 self.tls.unwrap()
@@ -98,7 +126,7 @@ class End(asyncio.Protocol):
 
     def cut(self) -> None:
         """Reset the connection, so that the peer cannot take what it got for the whole."""
-        self.closing = True
+        self._begin_closing()
         with suppress(OSError, AttributeError, ValueError):
             peer = self.transport.get_extra_info("socket")
             peer.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _RESET)
@@ -112,6 +140,7 @@ class End(asyncio.Protocol):
     def data_received(self, data: bytes) -> None:
         if self.closing:
             return
+        self._last_read = len(data)
         try:
             self._decrypt(self.tls, data) if self.tls else self.received(data)
         except Exception as error:
@@ -126,7 +155,7 @@ class End(asyncio.Protocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         if not self.closing:
-            self.closing = True
+            self._begin_closing()
             self.guarded(self.ended, True)
         self.gone()
 
@@ -137,6 +166,19 @@ class End(asyncio.Protocol):
     def resume_writing(self) -> None:
         self.congested = False
         self.flow_changed()
+
+    def _begin_closing(self) -> None:
+        self.closing = True
+        self._stop_pump()
+        if feeder := self._feeder:
+            self._feeder = None
+            feeder._stop_pump()
+
+    def _stop_pump(self) -> None:
+        if pump := self.outflow:
+            self.outflow = None
+            pump.stop()
+            self.pause(self._wants_pause)
 
     def _decrypt(self, tls: ssl.SSLObject, data: bytes) -> None:
         self._incoming.write(data)
@@ -149,9 +191,10 @@ class End(asyncio.Protocol):
                 unsent, self._unsent = self._unsent, b""
                 self.write(unsent)
                 self.secured()
-            while piece := tls.read(_READ):
-                pieces.append(piece)
-            over = True
+            # Reading once too often raises, which costs more than a small request.
+            while not over and (self._incoming.pending or tls.pending()):
+                pieces.append(piece := tls.read(_RECORD))
+                over = not piece
         except ssl.SSLWantReadError:
             pass
         except ssl.SSLZeroReturnError:
@@ -160,12 +203,14 @@ class End(asyncio.Protocol):
             self._flush()
             self.transport.close()
         self._flush()
-        if pieces and not self.closing:
-            self.received(b"".join(pieces))
+        if (plain := b"".join(pieces)) and not self.closing:
+            self.received(plain)
         if over:
             self.eof_received()
 
     def _flush(self) -> None:
-        if (data := self._outgoing.read()) and not self.transport.is_closing():
-            with suppress(RuntimeError):  # we have already ended our side
-                self.transport.write(data)
+        if self._outgoing.pending and not self.transport.is_closing():
+            try:  # noqa: SIM105 (a context manager is slow for this path)
+                self.transport.write(self._outgoing.read())
+            except RuntimeError:  # we have already ended our side
+                pass

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from bannerveil.gateway.end import End
 from bannerveil.gateway.link import Link
+from bannerveil.relay.framing import ENDLESS
 
 _LAST_WORDS = 60
 
@@ -92,6 +93,7 @@ class Channel(End):
         self._moved()
         if self._link_ready:
             self.link.write(data)
+            self.pour(self.link, ENDLESS, self._moved)
         else:
             self._early.append(data)
             self.balance()
@@ -99,6 +101,7 @@ class Channel(End):
     def link_data(self, data: bytes) -> None:
         self._moved()
         self.write(data)
+        self.link.pour(self, ENDLESS, self._moved)
         if self._shaking:
             self.balance()
 

@@ -1,12 +1,10 @@
-"""A long download, moved from socket to socket inside the kernel, where Linux can do that."""
+"""A fast stream, moved from socket to socket inside the kernel, where Linux can do that."""
 
 import asyncio
 import os
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-
-from bannerveil.gateway.end import End
 
 _PIPE = 1024 * 1024
 
@@ -16,14 +14,14 @@ class Pump:
 
     def __init__(
         self,
-        source: End,
-        sink: End,
+        source: asyncio.Transport,
+        sink: asyncio.Transport,
         size: int,
         moved: Callable[[], None],
         done: Callable[[int], None],
     ) -> None:
         """Raises OSError where it cannot work. The source must not be read meanwhile."""
-        if sys.platform != "linux" or source.tls or sink.tls:
+        if sys.platform != "linux":
             raise OSError("no splice")
         import fcntl
 
@@ -33,8 +31,8 @@ class Pump:
         """The sink is full."""
         with ExitStack() as stack:
             handles = []
-            for end in (source, sink):  # the loop lets nobody else watch a transport's own
-                handles.append(os.dup(end.transport.get_extra_info("socket").fileno()))
+            for transport in (source, sink):  # the loop lets nobody else watch a transport's own
+                handles.append(os.dup(transport.get_extra_info("socket").fileno()))
                 stack.callback(os.close, handles[-1])
             self._source, self._sink = handles
             self._out, self._in = pipe = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)

@@ -58,6 +58,15 @@ class Session(End):
     def transferring(self) -> bool:
         return bool(self._channel and self._channel.joined and not self._channel.over)
 
+    @property
+    def stalls(self) -> bool:
+        """Is it the client's doing if nothing moves?"""
+        link = self._visit.link
+        if self.congested or (link and link.outflow and link.outflow.blocked):
+            return True
+        device_is_full = self._visit.congested or (self.outflow and self.outflow.blocked)
+        return self.relay.awaits_client and not device_is_full
+
     def began(self) -> None:
         owner, service = self.owner, self.owner.service
         peer, own = (self.transport.get_extra_info(key) for key in ("peername", "sockname"))
@@ -162,10 +171,10 @@ class Session(End):
         self.report("dropped", reason=reason)
         self.close(cut=True)
 
-    def to_client(self, data: bytes, more: bytes = b"") -> None:
-        self.write(data, more)
-        if len(more) > HIGH_WATER:  # a page stays in memory until its last byte is sent
-            self._account(len(more))
+    def to_client(self, *parts: bytes) -> None:
+        self.write(*parts)
+        if parts and len(parts[-1]) > HIGH_WATER:
+            self._account(len(parts[-1]))  # a page stays in memory until its last byte is sent
 
     def stream(self, *, endless: bool = True) -> None:
         self.endless |= endless
@@ -191,8 +200,12 @@ class Session(End):
             seconds, self._unless_closed(self.relay.woken)
         )
 
-    def pump(self, size: int, then: Callable[[int], None]) -> None:
-        self._visit.pump(self, size, then)
+    def pump(
+        self, size: int, then: Callable[[int], None] | None = None, *, upward: bool = False
+    ) -> None:
+        if (link := self._visit.link) and self._visit.busy:
+            source, sink = (self, link) if upward else (link, self)
+            source.pour(sink, size, self._moved, then)
 
     def work(self, job: Callable[[], T], then: Callable[[T], None]) -> None:
         def finish(future: asyncio.Future[T]) -> None:
@@ -236,6 +249,8 @@ class Session(End):
 
     def _moved(self) -> None:
         self.quiet = 0
+        if (link := self._visit.link) and link.outflow and link.outflow.blocked:
+            self.stream(endless=False)
 
     def _unless_closed(self, event: Callable[[], None]) -> Callable[[], None]:
         return lambda: None if self.closing else self.guarded(event)

@@ -1,16 +1,12 @@
 """One client's use of its device: waiting for a seat, connected, or resting between requests."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import suppress
 from enum import Enum, auto
 from typing import Protocol
 
 from bannerveil.core.errors import DeviceError, InputError
-from bannerveil.gateway.end import End
 from bannerveil.gateway.front import Front
 from bannerveil.gateway.link import Link
-from bannerveil.gateway.pump import Pump
 from bannerveil.relay.relay import Ending, Relay
 
 QUEUE_SECONDS, REST_SECONDS, LONG_POLL_SECONDS, HANDSHAKE_SECONDS = 60, 2, 10, 30
@@ -28,6 +24,9 @@ class Visitor(Protocol):
     closing: bool
     endless: bool
     quiet: int
+
+    @property
+    def stalls(self) -> bool: ...
 
     def balance(self) -> None: ...
 
@@ -56,7 +55,6 @@ class Visit:
     _state = _AWAY
     _age = _company = _tries = 0
     _held = False
-    _pump: Pump | None = None
 
     def __init__(self, visitor: Visitor, front: Front) -> None:
         self._visitor, self._front, self._seats = visitor, front, front.seats
@@ -83,9 +81,9 @@ class Visit:
             if not self._seats.ask(self):
                 self._end(Ending.BUSY)
 
-    def write(self, data: bytes) -> None:
+    def write(self, *parts: bytes) -> None:
         if self.link and self._state is _BUSY:
-            self.link.write(data)
+            self.link.write(*parts)
 
     def start_tls(self) -> None:
         if self.link:
@@ -103,9 +101,6 @@ class Visit:
             return
         link, self.link, self._held = self.link, None, False
         state, self._state, self._visitor.endless = self._state, _AWAY, False
-        if self._pump:
-            self._pump.stop()
-            self._pump = None
         if link:
             link.close(cut=cut and state is _BUSY)
         self._seats.leave(self, hung_up=bool(link and link.connected))
@@ -117,23 +112,7 @@ class Visit:
 
     def pace(self) -> None:
         if self.link and self.link.connected:
-            self.link.pause(self._held or self._visitor.congested or self._pump is not None)
-
-    def pump(self, sink: End, size: int, then: Callable[[int], None]) -> None:
-        def moved() -> None:
-            self._visitor.quiet = 0
-            if self._pump and self._pump.blocked:
-                self._visitor.stream(endless=False)
-
-        def done(count: int) -> None:
-            self._pump = None
-            self.pace()
-            sink.guarded(then, count)
-
-        if self.link and not sink.transport.get_write_buffer_size():
-            with suppress(OSError):
-                self._pump = Pump(self.link, sink, size, moved, done)
-                self.pace()
+            self.link.pause(self._held or self._visitor.congested)
 
     def crowded(self) -> bool:
         self._tries += 1
@@ -150,10 +129,12 @@ class Visit:
             self.link_failed(TimeoutError("the TLS handshake did not finish"))
         elif self._state is _BUSY and self._age == LONG_POLL_SECONDS and not self._visitor.endless:
             self._visitor.stream(endless=False)
-        elif self._visitor.quiet > STALL_SECONDS and self._seats.is_awaited(self):
-            unread = self._visitor.congested or (self._pump and self._pump.blocked)
-            if unread or (self._visitor.relay.awaits_client and not self.congested):
-                self._visitor.expel("stalls a device that others wait for")
+        elif (
+            self._visitor.quiet > STALL_SECONDS
+            and self._seats.is_awaited(self)
+            and self._visitor.stalls
+        ):
+            self._visitor.expel("stalls a device that others wait for")
 
     def seated(self) -> None:
         self._state, self._age, self._company = _DIALLING, 0, self._seats.open - 1

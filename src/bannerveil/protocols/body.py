@@ -11,37 +11,46 @@ MAX_PAGE = 16 * 1024 * 1024
 
 _MAX_LINE = 8 * 1024
 _PIECE = 256 * 1024
+_USUAL_SIZE = re.compile(rb"(?:\r\n)?([1-9a-fA-F][0-9a-fA-F]{0,7})\r\n")
+_LAST = b"\r\n0\r\n\r\n"
 _SIZE = re.compile(rb"[ \t]*([0-9a-fA-F]{1,16})[ \t]*(?:;.*)?")
 
 
 class Dechunker:
     """Undoes the chunked coding (RFC 9112 7.1), with LF or CRLF line ends. Drops trailers."""
 
-    def __init__(self) -> None:
-        self.done = False
-        self.surplus = b""
-        self._line = b""
-        self._left = 0
-        self._in_trailers = False
+    done = _in_trailers = False
+    surplus = _line = b""
+    _left = 0
 
     def feed(self, data: bytes) -> bytes:
-        pieces, at = [], 0
-        while at < len(data) and not self.done:
+        view, pieces, at, size = memoryview(data), [], 0, len(data)
+        while at < size and not self.done:
             if self._left:
-                pieces.append(data[at : at + self._left])
-                at += len(pieces[-1])
-                self._left -= len(pieces[-1])
-                continue
-            end = data.find(b"\n", at) + 1 or len(data)
-            self._line += data[at:end]
-            at = end
-            if len(self._line) > _MAX_LINE:
-                raise InputError("the body is not chunked as its head says")
-            if self._line.endswith(b"\n"):
-                self._read_line(self._line.rstrip(b"\r\n"))
-                self._line = b""
+                pieces.append(view[at : (end := at + self._left)])
+                at, self._left = end, max(end - size, 0)
+            if at < size and not (self._line or self._in_trailers):
+                while usual := _USUAL_SIZE.match(data, at):
+                    start = usual.end()
+                    pieces.append(view[start : (at := start + int(usual[1], 16))])
+                self._left = max(at - size, 0)
+                if data.startswith(_LAST, at):
+                    self.done, at = True, at + len(_LAST)
+            if at < size and not self.done:
+                at = self._take_line(data, at)
         self.surplus = data[at:]
         return b"".join(pieces)
+
+    def _take_line(self, data: bytes, at: int) -> int:
+        """A line that is cut between two reads, or not in the usual form."""
+        end = data.find(b"\n", at) + 1 or len(data)
+        self._line += data[at:end]
+        if len(self._line) > _MAX_LINE:
+            raise InputError("the body is not chunked as its head says")
+        if self._line.endswith(b"\n"):
+            self._read_line(self._line.rstrip(b"\r\n"))
+            self._line = b""
+        return end
 
     def _read_line(self, line: bytes) -> None:
         if self._in_trailers:

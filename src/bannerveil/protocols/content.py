@@ -44,7 +44,7 @@ def is_stream(head: Head) -> bool:
 def kind_of(head: Head, body: bytes, path: str = "/") -> Kind:
     """Classify a decoded body from its first `SNIFF` bytes that are not white space."""
     label, path = media_type(head), path.partition("?")[0].lower()
-    if is_stream(head) or head.get("content-disposition").lower().startswith("attachment"):
+    if _STREAM.match(label) or head.get("content-disposition").lower().startswith("attachment"):
         return Kind.DATA
     if body.startswith(_IMAGE) and _ICON_PATH.search(path):
         return Kind.ICON

@@ -3,8 +3,8 @@
 import re
 
 SECRET_LABEL = (
-    r"(?:\b(?:pass(?:word|wort|phrase|code)?|kennwort|schl.ssel|key|psk|pin|secret|token|ssid|s/n"
-    r"|serial(?: n\w+\.?)?|(?:host|user|network) ?name|contrase.a|mot de passe|senha"
+    r"(?:\b(?:pass(?:word|wort|phrase|code)?|kennwort|schl\Dssel|key|psk|pin|secret|token|ssid|s/n"
+    r"|serial(?: n[^\W\d]+\.?)?|(?:host|user|network) ?name|contrase\Da|mot de passe|senha"
     r"|\u043f\u0430\u0440\u043e\u043b\u044c)\b"
     r"|\u5bc6[\u7801\u78bc\u94a5]|\u30d1\u30b9\u30ef\u30fc\u30c9|\ube44\ubc00\ubc88\ud638)"
 )
@@ -12,7 +12,8 @@ SECRET_LABEL = (
 CODE = re.compile(r"[\w.@!#$%*+-]+", re.A)
 """A key, a host name or a file name, with its punctuation."""
 
-_REACH = 256
+REACH = 256
+"""How far back a label may stand."""
 _SPACE = r"(?:\s|&nbsp;)*+"
 _BETWEEN = r"[:=\uff1a]|</?(?:td|th|dd|dt|div|span|label|b|strong|font|code|br)\b[^<>]*+>"
 _LABELLED = re.compile(
@@ -23,4 +24,4 @@ _LABELLED = re.compile(
 
 def is_labelled(markup: str, offset: int) -> bool:
     """Is this offset in the word after a label such as "Password:", or in the next cell?"""
-    return _LABELLED.search(markup, max(offset - _REACH, 0), offset) is not None
+    return _LABELLED.search(markup, max(offset - REACH, 0), offset) is not None

@@ -1,6 +1,7 @@
 """The head of an HTTP or RTSP response, read as tolerantly as real devices require."""
 
 import re
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from bannerveil.core.errors import InputError
@@ -17,11 +18,15 @@ _FRAMING = re.compile(r"content-length|transfer-encoding", re.I)
 _CONTROL = re.compile(r"[\0-\x08\n-\x1f\x7f]")
 
 
-class Head(NamedTuple):
+class _Parts(NamedTuple):
     version: str
     status: int
     reason: str
     fields: tuple[Field, ...] = ()
+
+
+class Head(_Parts):
+    _by_name: dict[str, list[str]] | None = None
 
     @classmethod
     def parse(cls, raw: bytes) -> "Head":
@@ -41,24 +46,36 @@ class Head(NamedTuple):
                 raise InputError(f"the reply has a broken framing header: {line[:40]!a}")
         return cls(status[1].upper(), int(status[2]), status[3].strip(), tuple(fields))
 
-    def values(self, name: str) -> list[str]:
+    def values(self, name: str) -> Sequence[str]:
         """Every value of a field, whose name is given in lower case."""
-        return [value for key, value in self.fields if key.lower() == name]
+        return (self._by_name or self._indexed()).get(name, ())
 
     def get(self, name: str) -> str:
         """The last value of a field, as browsers choose, or an empty string."""
-        values = self.values(name)
+        values = (self._by_name or self._indexed()).get(name)
         return values[-1] if values else ""
 
     def tokens(self, name: str) -> list[str]:
         """The members of a comma-separated field, in lower case."""
-        return ",".join(self.values(name)).lower().replace(",", " ").split()
+        values = self.values(name)
+        return ",".join(values).lower().replace(",", " ").split() if values else []
+
+    def _indexed(self) -> dict[str, list[str]]:
+        by_name: dict[str, list[str]] = {}
+        for name, value in self.fields:
+            by_name.setdefault(name.lower(), []).append(value)
+        self._by_name = by_name
+        return by_name
 
     def without(self, *names: str) -> "Head":
-        return self._replace(fields=tuple(f for f in self.fields if f[0].lower() not in names))
+        return self.having([field for field in self.fields if field[0].lower() not in names])
 
     def plus(self, *fields: Field) -> "Head":
-        return self._replace(fields=self.fields + fields)
+        return self.having(self.fields + fields)
+
+    def having(self, fields: Iterable[Field]) -> "Head":
+        """With these fields in place of its own."""
+        return Head(self.version, self.status, self.reason, tuple(fields))
 
     def __bytes__(self) -> bytes:
         fields = "".join([f"{name}: {value}\r\n" for name, value in self.fields])

@@ -20,13 +20,13 @@ _VOID = frozenset({"br", "img", "input", "wbr"})
 _ISLANDS = frozenset({"svg", "math", "select"})
 _JAVASCRIPT = re.compile(r"^\s*$|java|ecma|jscript|livescript|module|json|importmap", re.I)
 _COMMENT = re.compile(r"<!--(?:-?>|(.*?)(?:--!?>)?)|<[!/?](.*?)>?", re.S)
-_CSP_HASH = re.compile(r"'sha(?:256|384|512)-", re.I)
+CSP_HASH = re.compile(r"'sha(?:256|384|512)-", re.I)
 _MAX_DEPTH = 4
 
 
 def has_hashes(policy: str) -> bool:
     """Does this Content-Security-Policy admit inline scripts or styles by their hash?"""
-    return _CSP_HASH.search(policy) is not None
+    return CSP_HASH.search(policy) is not None
 
 
 def _tokens(text: str) -> Iterator[Token]:
@@ -35,7 +35,7 @@ def _tokens(text: str) -> Iterator[Token]:
 
 
 def cuts(text: str) -> list[int]:
-    """The offsets of the start tags from which a page's slots depend on nothing before."""
+    """The offsets of the tags from which a page's slots depend on nothing before."""
     offsets, foreign = [], 0
     for token in _tokens(text):
         kind, tag = token.type, token.tag
@@ -47,6 +47,8 @@ def cuts(text: str) -> list[int]:
             foreign += tag in _ISLANDS and not token.self_closing
         elif tag in _ISLANDS and foreign:
             foreign -= 1
+        elif tag in ("body", "html") and kind is TokenType.END_TAG and not foreign:
+            offsets += [] if is_labelled(text, token.col) else [token.col]
     return offsets
 
 

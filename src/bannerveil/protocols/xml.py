@@ -19,6 +19,12 @@ _TOKEN = re.compile(
 _SVG_TEXT = frozenset({"text", "tspan", "textPath", "title", "desc", "a"})
 
 
+def cuts(text: str) -> list[int]:
+    """The offsets of the start tags, from which the slots depend on nothing before."""
+    tags = (token for token in _TOKEN.finditer(text) if token.lastgroup == "tag")
+    return [tag.start() for tag in tags if tag["name"]]
+
+
 def xml_slots(text: str, wanted: Wanted, *, svg: bool = False) -> Iterator[Slot]:
     element = ""
     for token in _TOKEN.finditer(text):

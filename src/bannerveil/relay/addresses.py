@@ -49,12 +49,14 @@ class Addresses:
         url = _ANYWHERE.match(link)
         return url[0] if url and url[3].strip("[]") == self._to.host != public.host else ""
 
-    def body(self, body: bytes, public: Origin, *, links_only: bool) -> bytes:
+    def may_link(self, body: bytes, public: Origin) -> bool:
+        """False for most pages, and much quicker than `body`."""
+        if not (slashes := _slashes().find_matches_as_indexes(body)):
+            return False
         hosts = (self._to.host.encode(), public.host.encode(), b"[")
-        if not any(
-            body.startswith(hosts, end) for *_, end in _slashes().find_matches_as_indexes(body)
-        ):
-            return body
+        return any(body.startswith(hosts, end) for *_, end in slashes)
+
+    def body(self, body: bytes, public: Origin, *, links_only: bool) -> bytes:
         pattern = _LINKED if links_only else _ANYWHERE
         return self._mapped(pattern, body.decode("latin-1"), public).encode("latin-1")
 

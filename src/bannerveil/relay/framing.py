@@ -1,16 +1,20 @@
 """Where a message ends. We read the sender's framing, and always write our own."""
 
+import re
+
 from bannerveil.core.errors import InputError
 from bannerveil.protocols.body import Dechunker
 from bannerveil.protocols.head import END, MAX_HEAD, Head
 
 LAST_CHUNK = b"0\r\n\r\n"
+ENDLESS = 1 << 62
 
-_ENDING = b"\r\n" + LAST_CHUNK
+_LENGTH = re.compile(rb"\nContent-[Ll]ength: (\d{1,18})\r?\n(?![ \t])")
 
 
-def chunk(data: bytes) -> bytes:
-    return b"%x\r\n%b\r\n" % (len(data), data) if data else b""
+def chunk(data: bytes) -> tuple[bytes, ...]:
+    """In parts, so that the data is not copied."""
+    return (b"%x\r\n" % len(data), data, b"\r\n") if data else ()
 
 
 def reply_head_length(received: bytes) -> int:
@@ -33,19 +37,33 @@ def stated_length(head: Head) -> int | None:
     return int(length)
 
 
+def length_apart(head: bytes) -> tuple[bytes, int | None]:
+    """A head with 0 for its length, and that length, if it is in the usual form."""
+    if found := _LENGTH.search(head):
+        return head[: found.start(1)] + b"0" + head[found.end(1) :], int(found[1])
+    return head, None
+
+
 class Framing:
     """One body: of a known length, chunked, or lasting until the connection closes."""
 
-    __slots__ = ("_chunked", "_chunks", "done", "left", "surplus")
+    __slots__ = ("_chunks", "done", "left", "surplus")
 
     def __init__(self, length: int | None, *, chunked: bool) -> None:
         self.left, self.done, self.surplus = length, length == 0, b""
-        self._chunked = chunked
-        self._chunks: Dechunker | None = None
+        self._chunks = Dechunker() if chunked else None
+
+    @property
+    def plain(self) -> int:
+        """How many of the next bytes need no look. The last one does, to end the body."""
+        if self.left is None:
+            return 0 if self._chunks else ENDLESS
+        return self.left - 1
 
     def skip(self, count: int) -> None:
-        """So much of a body of known length has passed unseen."""
-        self.left = (self.left or 0) - count
+        """So much of the body has passed unseen."""
+        if self.left is not None:
+            self.left -= count
 
     def feed(self, data: bytes) -> bytes:
         """The part of `data` that is body. Once it is `done`, the rest is in `surplus`."""
@@ -54,19 +72,7 @@ class Framing:
                 data, self.surplus = data[: self.left], data[self.left :]
             self.left -= len(data)
             self.done = not self.left
-        elif self._chunked and data:
-            if not self._chunks and (body := _sole_chunk(data)):
-                self.done = True
-                return body
-            self._chunks = self._chunks or Dechunker()
+        elif self._chunks and data:
             data = self._chunks.feed(data)
             self.done, self.surplus = self._chunks.done, self._chunks.surplus
         return data
-
-
-def _sole_chunk(data: bytes) -> bytes:
-    """Most generated pages come as one chunk in one read, and need no state machine."""
-    start = data.find(b"\n", 0, 10) + 1
-    size = len(data) - start - len(_ENDING)
-    is_sole = data.endswith(_ENDING) and data[:start].lower() == b"%x\r\n" % size
-    return data[start : start + size] if is_sole and size > 0 else b""

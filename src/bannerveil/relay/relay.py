@@ -29,9 +29,9 @@ class Wires(Protocol):
     congested: bool
     """The client reads too slowly. The device is not read until `client_ready`."""
 
-    def to_client(self, data: bytes, more: bytes = b"") -> None: ...
+    def to_client(self, *parts: bytes) -> None: ...
 
-    def to_device(self, data: bytes) -> None: ...
+    def to_device(self, *parts: bytes) -> None: ...
 
     def connect(self) -> None:
         """Wait for a seat and reach the device. `device_ready` or `device_ended` follows."""
@@ -58,8 +58,13 @@ class Wires(Protocol):
     def wake_in(self, seconds: float) -> None:
         """Call `woken` once, in place of any earlier such wish."""
 
-    def pump(self, size: int, then: Callable[[int], None]) -> None:
-        """If possible, move up to `size` bytes from device to client unseen, and tell how many."""
+    def pump(
+        self, size: int, then: Callable[[int], None] | None = None, *, upward: bool = False
+    ) -> None:
+        """The device's next `size` bytes, or the client's if `upward`, may pass on unseen.
+
+        If any do, `then` is told how many, before the next event from that side.
+        """
 
     def work(self, job: Callable[[], T], then: Callable[[T], None]) -> None:
         """Do something slow without stalling other clients."""

@@ -18,7 +18,6 @@ from bannerveil.veil import Veil
 PAGE_CACHE = 16 * 1024 * 1024
 """Bytes of finished pages, for all services together."""
 
-_MEMO = 512 * 1024
 _REMEMBERED = 512 * 1024
 
 
@@ -45,11 +44,21 @@ class Learnt:
     """Paths that some page loads under an integrity hash."""
     tags: Recent[str, str] = field(default_factory=lambda: Recent(_REMEMBERED))
     """The device's ETag for each of ours."""
-    downloads: Recent[str, tuple[str, str]] = field(default_factory=lambda: Recent(_REMEMBERED))
+    downloads: Recent[str, tuple[str, int | None]] = field(
+        default_factory=lambda: Recent(_REMEMBERED)
+    )
     """The type and length of targets that were seen to be data, and so may be sent in ranges."""
     warned: set[str] = field(default_factory=set)
     answers: Counter[int] = field(default_factory=Counter)
     """How many responses had each status."""
+
+
+class Heads(dict[object, Any]):
+    """What we made of the heads that came in this second, by their bytes. They hold its date."""
+
+    def offer(self, key: object, reading: object, size: int) -> None:
+        if size <= 4096 and len(self) < 64:
+            self[key] = reading
 
 
 @dataclass(eq=False)
@@ -68,10 +77,9 @@ class Site:
     def __post_init__(self) -> None:
         self.rewriter = self.veil.rewriter
         self.cover = self.veil.cover or Cover()
-        self.memo = Memo(self.rewriter, _MEMO)
+        self.memo = Memo(self.rewriter)
         self.login = self.new_login()
-        self.heads: dict[object, Any] = {}
-        """Heads that were read in this second, by their bytes. They hold its date."""
+        self.asks, self.replies = Heads(), Heads()
         self.tick(0)
 
     def new_login(self) -> DigestLogin:
@@ -80,7 +88,8 @@ class Site:
 
     def tick(self, now: float) -> None:
         self.date = formatdate(now, usegmt=True)
-        self.heads.clear()
+        self.asks.clear()
+        self.replies.clear()
         self.login.now = self.throttle.now = int(now)
         self.watch.tick()
 
@@ -89,7 +98,3 @@ class Site:
         is_new = warning not in self.learnt.warned
         self.learnt.warned.add(warning)
         return is_new
-
-    def remember(self, raw: bytes, key: object, head: object) -> None:
-        if len(raw) <= 4096 and len(self.heads) < 64:
-            self.heads[key] = head

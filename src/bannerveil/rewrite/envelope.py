@@ -54,7 +54,7 @@ def ordered(head: Head) -> Head:
     standard = _standard()
     ranked = [(standard.get(name.lower(), (len(standard), name)), v) for name, v in head.fields]
     ranked.sort(key=lambda field: field[0][0])
-    return head._replace(fields=tuple((name, value) for (_, name), value in ranked))
+    return head.having([(name, value) for (_, name), value in ranked])
 
 
 def _needed(head: Head, cover: Cover, names: Matcher) -> Iterator[Field]:

@@ -81,7 +81,7 @@ class Rewriter:
             hits = Hits(value, self.matcher)
             patches = hits.patches(field_slots(name.lower(), value), self.look) if hits else ()
             fields.append((name, patched(value, patches).strip(" ")))
-        head = head._replace(fields=tuple(fields))
+        head = head.having(fields)
         return covered(head, self.cover, self.matcher) if self.cover else head
 
     def body(self, kind: Kind, head: Head, body: bytes, path: str = "/") -> Rewritten:

@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -21,6 +20,7 @@ _LITERAL = re.compile(r"localhost|[\d.]+|.*:.*")
 _ABSOLUTE = re.compile(r"https?://[^/?#]*/?", re.I)
 _REFUSES_GZIP = re.compile(r"gzip\s*;\s*q=0(?:\.0*)?\s*(?:,|$)")
 _COOKIE_NAME = re.compile(r"(?:^|(?<=;))[^=;]*%[^=;]*(?==)")
+_PLAIN_QUERY = re.compile(rb"[A-Z]+ /[^ ?%]*\?([!-$&-~]*) ")
 _DROPPED = re.compile(
     r"content-length|transfer-encoding|expect|te|trailer|upgrade|http2-settings|proxy(?:-.*)?"
     r"|(?:request-)?range|if-range|a-im|available-dictionary"
@@ -42,13 +42,12 @@ class Precedent(NamedTuple):
     body: bytes
 
 
-@dataclass(slots=True, eq=False)
-class Ask:
-    """Requests of the same bytes share one, for a second at most."""
-
+class Ask(NamedTuple):
     request: Request
     """As the device gets it, but with no Range, and with the client's own login."""
     wire: bytes
+    path: str
+    """The target without its query."""
     public: Origin
     """Our address, as this client names it."""
     length: int | None
@@ -63,11 +62,28 @@ class Ask:
     range: tuple[Field, ...]
     tags: tuple[str, ...]
     """The versions that the client already has."""
-    precedent: Precedent | None = None
+    precedents: list[Precedent]
+    """At most one. Requests that differ only in their queries share it, for a second at most."""
 
 
 def read_ask(raw: bytes, site: Site, front: Origin) -> Ask:
     """Raises Refusal for a request that we answer ourselves."""
+    # Pages that poll put the time in the query. Without escapes, only its length matters to us.
+    query = _PLAIN_QUERY.match(raw)
+    start, end = query.span(1) if query else (0, 0)
+    key = (raw[:start], end, raw[end:], front) if query else (raw, front)
+    ask: Ask | None = site.asks.get(key)
+    if ask is None:
+        site.asks.offer(key, ask := _read(raw, site, front), len(raw))
+        return ask
+    if not query:
+        return ask
+    method, _, head = ask.request
+    request = Request(method, f"{ask.path}?{query[1].decode()}", head)
+    return Ask(request, raw[:end] + ask.wire[end:], *ask[2:])
+
+
+def _read(raw: bytes, site: Site, front: Origin) -> Ask:
     request = Request.parse(raw)
     head, length = request.head, request.length()
     if head.version not in ("HTTP/1.0", "HTTP/1.1"):
@@ -79,7 +95,7 @@ def read_ask(raw: bytes, site: Site, front: Origin) -> Ask:
     connection = head.tokens("connection")
     upgrades = "upgrade" in connection and head.tokens("upgrade") == ["websocket"]
     accepted = head.get("accept-encoding").lower()
-    request = Request(request.method, target, head._replace(fields=(*_fields(head, site, public),)))
+    request = Request(request.method, target, head.having(_fields(head, site, public)))
     if not head.values("host"):
         request = request.setting("Host", site.to.authority)
     if upgrades:
@@ -91,12 +107,13 @@ def read_ask(raw: bytes, site: Site, front: Origin) -> Ask:
     elif head.values("content-length"):
         request = request.setting("Content-Length", str(length))
     # Some devices hold only gzipped pages. Others refuse a head that outgrows a tiny buffer.
-    size = len(bytes(request))
+    size = len(wire := bytes(request))
     if not accepted and not any(size <= limit < size + _OFFER_SIZE for limit in _SMALL_BUFFERS):
-        request = request.setting(*_OFFER)
+        wire = bytes(request := request.setting(*_OFFER))
     return Ask(
         request,
-        bytes(request),
+        wire,
+        target.partition("?")[0],
         public,
         length,
         keep_alive="close" not in connection
@@ -109,6 +126,7 @@ def read_ask(raw: bytes, site: Site, front: Origin) -> Ask:
         anonymous=request.method == "GET" and not (head.get("cookie") or head.get("authorization")),
         range=single_range(request.method, head, site),
         tags=tuple(tag.removeprefix("w/") for tag in head.tokens("if-none-match")),
+        precedents=[],
     )
 
 

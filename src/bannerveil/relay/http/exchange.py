@@ -6,7 +6,14 @@ from collections.abc import Callable
 from bannerveil.core.errors import InputError
 from bannerveil.protocols.head import Head
 from bannerveil.protocols.request import Refusal
-from bannerveil.relay.framing import LAST_CHUNK, chunk, reply_head_length
+from bannerveil.relay.framing import (
+    ENDLESS,
+    LAST_CHUNK,
+    chunk,
+    length_apart,
+    reply_head_length,
+    stated_length,
+)
 from bannerveil.relay.http.ask import Ask, Precedent
 from bannerveil.relay.http.delivery import Delivery
 from bannerveil.relay.http.refusals import own_response
@@ -63,7 +70,8 @@ class Exchange:
                 self.fail(refusal.status, refusal, *refusal.fields)
                 return
         if not self._whole:
-            body = chunk(body) + LAST_CHUNK * (not self._uploading) if ask.length is None else body
+            if ask.length is None:
+                body = b"".join(chunk(body)) + LAST_CHUNK * (not self._uploading)
             self._wires.stream(endless=ask.tunnels)
             self._wires.hold_client(False)
         self._wires.to_device(wire + body)  # some firmware reads only once
@@ -74,7 +82,7 @@ class Exchange:
             self._body += piece
             self._wires.hold_client(True)
         elif self.ask.length is None:
-            self._wires.to_device(chunk(piece) + LAST_CHUNK * last)
+            self._wires.to_device(*chunk(piece), LAST_CHUNK * last)
         else:
             self._wires.to_device(piece)
 
@@ -85,9 +93,10 @@ class Exchange:
                 self.delivery.feed(data)
             elif self.switched:
                 self._wires.to_client(data)
-            elif (known := self.ask.precedent) and known.source == data and not self._received:
-                self.status = known.status
-                self._wires.to_client(known.start, known.body)
+                self._wires.pump(ENDLESS)
+            elif (known := self.ask.precedents) and known[0].source == data and not self._received:
+                _, self.status, start, body = known[0]
+                self._wires.to_client(start, body)
                 self._wires.rest()
                 self._done(True)
             else:
@@ -127,10 +136,10 @@ class Exchange:
         self._repeat()
         return True
 
-    def sent_page(self, start: bytes, body: bytes) -> None:
+    def repeatable(self, start: bytes, body: bytes) -> None:
         ask, source = self.ask, self._sole_read
         if source and ask.length == 0 and not (ask.logs_in or ask.range or self.status == 401):
-            ask.precedent = Precedent(source, self.status, start, body)
+            ask.precedents[:] = [Precedent(source, self.status, start, body)]
 
     def finish(self, *, reusable: bool, keep_alive: bool) -> None:
         self.delivery = None
@@ -141,9 +150,9 @@ class Exchange:
         self._done(keep_alive)
 
     def fail(self, status: int, reason: object, *fields: tuple[str, str]) -> None:
-        target, begun = self.ask.request.target, self.delivery and self.delivery.flow
+        begun = self.delivery and self.delivery.flow
         event = "refused" if status < 500 else "not_sent"
-        self._wires.report(event, status=status, path=target.partition("?")[0], reason=str(reason))
+        self._wires.report(event, status=status, path=self.ask.path, reason=str(reason))
         self.delivery = None
         if begun or self.switched:
             self._wires.close(cut=True)
@@ -174,22 +183,39 @@ class Exchange:
             if not b"HTTP/".startswith(received[:5].upper()) or (ended and len(received) < 5):
                 if self._reused or self._answered:
                     raise InputError("the device sent more than its last reply's length")
-                self._begin(Reply(_supplied(received), ask, site), received)
+                self._begin(Reply(_supplied(received), ask.public, site), None, received)
                 return
             if not (size := reply_head_length(received)):
                 return
             raw, received = received[:size], received[size:]
-            if not (reply := site.heads.get((raw, ask))):
+            alike, stated = length_apart(raw)
+            if not (reply := site.replies.get(key := (alike, ask.public))):
                 head = Head.parse(raw)
                 if head.status < 200 and not (head.status == 101 and ask.upgrades):
                     self._answered = True
                     continue  # 100 is ours to send, and 103 would carry links unveiled
-                reply = Reply(head, ask, site)
-                site.remember(raw, (raw, ask), reply)
-            self._begin(reply, received)
+                reply = Reply(head, ask.public, site)
+                if len(head.values("content-length")) != (stated is not None):
+                    stated = self._unusual_length(reply)
+                elif head.status != 101:
+                    site.replies.offer(key, reply, size)
+            self._begin(reply, stated, received)
             return
 
-    def _begin(self, reply: Reply, body: bytes) -> None:
+    def _unusual_length(self, reply: Reply) -> int | None:
+        """Raises InputError if it leaves the end of a body in doubt."""
+        try:
+            return stated_length(reply.head)
+        except InputError:
+            if (
+                reply.chunked
+                or reply.status in (101, 204, 304)
+                or self.ask.request.method == "HEAD"
+            ):
+                return None
+            raise
+
+    def _begin(self, reply: Reply, stated: int | None, body: bytes) -> None:
         head, site, self._received = reply.head, self._site, b""
         self.status = head.status
         if self._attempt or head.status == 401:
@@ -198,7 +224,7 @@ class Exchange:
                 self._repeat()
                 return
             if (shown := attempt.shown(head)) != head:
-                reply = Reply(shown, self.ask, site)
+                reply = Reply(shown, self.ask.public, site)
         if reply.strays and site.is_news("redirect"):
             message = f"a redirect gives out {reply.strays}; add a service for that address"
             self._wires.report("warning", message=message)
@@ -207,7 +233,7 @@ class Exchange:
             self._wires.to_client(reply.switch(), body)
             self._wires.stream()
         elif head.status != 206 or site.trusted or self._is_vetted(head):
-            self.delivery = Delivery(self._wires, reply, self)
+            self.delivery = Delivery(self._wires, reply, self.ask, stated, self)
             self.delivery.feed(body)
         elif self._ranged and not self._probed:
             self._ranged = False

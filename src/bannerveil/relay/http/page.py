@@ -8,15 +8,18 @@ from dataclasses import dataclass
 from bannerveil.core.errors import InputError
 from bannerveil.protocols.body import Inflater, inflate
 from bannerveil.protocols.content import SNIFF, Kind, kind_of
+from bannerveil.protocols.html import has_hashes
+from bannerveil.relay.http.ask import Ask
 from bannerveil.relay.http.reply import Reply
 from bannerveil.relay.http.validators import salted_tag
 from bannerveil.relay.site import Site
+from bannerveil.rewrite.rewriter import Rewritten
 
 QUICK = 256 * 1024
 """Up to this decoded size, rewriting a page does not keep other clients waiting."""
 
-_HASH = re.compile(rb"'sha(?:256|384|512)-")
 _DOCUMENT = re.compile(rb"<html[ >]|<!doctype html", re.I)
+_HASHABLE = (Kind.SCRIPT, Kind.STYLE)
 _BOMS = (b"\xff\xfe", b"\xfe\xff")
 
 
@@ -25,7 +28,7 @@ class Page:
     source: bytes
     """As the device sent it. Only the very same bytes are ever answered with this page."""
     body: bytes
-    gzipped: bool
+    coding: str
     hashed: tuple[str, ...]
     opening: bytes = b""
     """The first bytes, if they alone make it HTML."""
@@ -52,45 +55,48 @@ def is_enough(start: bytes) -> bool:
     return len(start.lstrip(blank)) >= 2 * SNIFF
 
 
-def kind_for(start: bytes, reply: Reply) -> Kind:
-    kind = kind_of(reply.head, start, reply.path)
-    if kind in (Kind.SCRIPT, Kind.STYLE) and reply.site.learnt.hashed.get(reply.path):
+def kind_for(start: bytes, reply: Reply, ask: Ask) -> Kind:
+    kind = kind_of(reply.head, start, ask.path)
+    if kind in _HASHABLE and reply.site.learnt.hashed.get(ask.path):
         return Kind.DATA
     return kind
 
 
-def quick_page(raw: bytes, body: bytes, kind: Kind, reply: Reply) -> Page:
-    rewritten = reply.site.memo.body(kind, reply.content, _mapped(body, kind, reply), reply.path)
-    page = _page(raw, *rewritten, reply)
-    if kind is Kind.HTML and (found := _DOCUMENT.match(body)):
-        page.opening = found[0]
+def quick_page(raw: bytes, body: bytes, kind: Kind, reply: Reply, ask: Ask) -> Page:
+    rewritten = reply.site.memo.body(kind, reply.head, _mapped(body, kind, reply, ask), ask.path)
+    page = _page(raw, rewritten, reply, ask)
+    if found := _DOCUMENT.match(body):
+        page.opening = found[0] if kind is Kind.HTML else b""
     return page
 
 
-def large_page(raw: bytes, reply: Reply) -> Page | InputError | None:
+def large_page(raw: bytes, reply: Reply, ask: Ask) -> Page | InputError | None:
     """None if it is data after all. This runs in a thread, and so changes nothing shared."""
     try:
         body = inflate(raw) if reply.compressed else raw
-        if (kind := kind_of(reply.head, body, reply.path)) is Kind.DATA:
+        if (kind := kind_of(reply.head, body, ask.path)) is Kind.DATA:
             return None
-        body = _mapped(body, kind, reply)
-        return _page(raw, *reply.site.rewriter.body(kind, reply.head, body, reply.path), reply)
+        body = _mapped(body, kind, reply, ask)
+        return _page(raw, reply.site.rewriter.body(kind, reply.head, body, ask.path), reply, ask)
     except InputError as error:
         return InputError(str(error))  # without the traceback, which holds the page
 
 
-def _mapped(body: bytes, kind: Kind, reply: Reply) -> bytes:
-    if kind is Kind.ICON or reply.site.rewriter.is_hashed(reply.path, kind):
+def _mapped(body: bytes, kind: Kind, reply: Reply, ask: Ask) -> bytes:
+    site = reply.site
+    if not site.addresses.may_link(body, ask.public):
         return body
-    mapped = reply.site.addresses.body(body, reply.ask.public, links_only=kind is not Kind.XML)
-    if mapped is body:
+    policy = " ".join(reply.head.values("content-security-policy"))
+    is_hashed = site.rewriter.is_hashed(ask.path, kind) or has_hashes(
+        policy + body.decode("latin-1")
+    )
+    if kind is Kind.ICON or is_hashed:
         return body
-    policy = " ".join(reply.head.values("content-security-policy")).encode("latin-1")
-    return body if _HASH.search(policy) or _HASH.search(body) else mapped
+    return site.addresses.body(body, ask.public, links_only=kind is not Kind.XML)
 
 
-def _page(raw: bytes, body: bytes, hashed: tuple[str, ...], reply: Reply) -> Page:
-    # What the device stores compressed, we send compressed.
-    if gzipped := reply.compressed and reply.ask.takes_gzip:
-        body = gzip.compress(body, 4, mtime=0)
-    return Page(raw, body, gzipped, hashed)
+def _page(raw: bytes, rewritten: Rewritten, reply: Reply, ask: Ask) -> Page:
+    body, hashed = rewritten
+    if reply.compressed and ask.takes_gzip:  # what the device stores compressed, we send so
+        return Page(raw, gzip.compress(body, 4, mtime=0), "gzip", hashed)
+    return Page(raw, body, "", hashed)

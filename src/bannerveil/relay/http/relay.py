@@ -115,11 +115,10 @@ class HttpRelay(Relay):
             return
         unread = self._unread = self._unread.lstrip(b"\r\n")
         try:
-            if ask := site.heads.get((unread, wires.front)):
+            if ask := site.asks.get((unread, wires.front)):
                 size = len(unread)
             elif size := head_length(unread):
-                ask = read_ask(raw := unread[:size], site, wires.front)
-                site.remember(raw, (raw, wires.front), ask)
+                ask = read_ask(unread[:size], site, wires.front)
             else:
                 if self._leaving:
                     self._close()
@@ -153,6 +152,8 @@ class HttpRelay(Relay):
             self._upload, self._unread = None, upload.surplus
         if self._exchange:
             self._exchange.upload(piece, last=upload.done)
+            if self._exchange and self._exchange.connected and ask.length is not None:
+                self.wires.pump(upload.plain, upload.skip, upward=True)
             return
         self._body += piece
         if upload.done or ask.tunnels or len(self._body) > SMALL_BODY:
@@ -171,9 +172,8 @@ class HttpRelay(Relay):
             return
         self.wires.site.learnt.answers[self._exchange.status] += 1
         if self.wires.site.rules.log_requests:
-            method, target, _ = self._exchange.ask.request
-            path, status = target.partition("?")[0], self._exchange.status  # a query may be secret
-            self.wires.report("request", method=method, path=path, status=status)
+            ask, status = self._exchange.ask, self._exchange.status  # a query may be secret
+            self.wires.report("request", method=ask.request.method, path=ask.path, status=status)
         self._ask = self._exchange = None
         self._served, self._age = True, 0
         if not keep_alive:

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from bannerveil.protocols.body import Inflater
 from bannerveil.protocols.content import is_stream, media_type
 from bannerveil.protocols.head import Field, Head
-from bannerveil.relay.framing import stated_length
+from bannerveil.relay.addresses import Origin
 from bannerveil.relay.http.ask import Ask
 from bannerveil.relay.http.validators import device_tag, our_tag
 from bannerveil.relay.site import Site
@@ -24,90 +25,100 @@ _LINKS = re.compile(
 _NO_CODING = re.compile(r"identity|none|binary|[78]bit|utf-?8|iso-8859-\d+|gb\w+|text\S*")
 _PAGE_LABEL = re.compile(r"^$|text/|xml|script|icon")
 _CONTENT = re.compile(r"content-(?:type|disposition|security-policy)$", re.I)
+_ARCHIVE = re.compile(r"\.t?gz\b|application/(?:x-)?gzip", re.I)
 _GAP = "\0"
 
 
 class Reply:
-    """Raises InputError for a head that leaves the body's end in doubt."""
+    """All that follows from a head, whoever asked and however long the body is.
 
-    def __init__(self, head: Head, ask: Ask, site: Site) -> None:
-        self.head, self.ask, self.site = head, ask, site
+    Replies with the same head share one, for a second at most.
+    """
+
+    def __init__(self, head: Head, public: Origin, site: Site) -> None:
+        self.head, self.public, self.site = head, public, site
+        self.status, self.label, self.tag = head.status, media_type(head), head.get("etag")
         transfer = [coding for coding in head.tokens("transfer-encoding") if coding != "identity"]
-        self.empty = ask.request.method == "HEAD" or head.status in (101, 204, 304)
-        self.chunked = "chunked" in transfer and not self.empty
-        self.length = 0 if self.empty else None if self.chunked else stated_length(head)
+        self.chunked = "chunked" in transfer
         codings = [*head.tokens("content-encoding"), *(c for c in transfer if c != "chunked")]
         self.coding = ", ".join(coding for coding in codings if not _NO_CODING.fullmatch(coding))
         self.compressed = self.coding in Inflater.CODINGS
         self.streams = is_stream(head)
         connection = head.tokens("connection")
-        self.reusable = (
+        self.persistent = (
             ("keep-alive" in connection or head.version == "HTTP/1.1")
             and "close" not in connection
-            and (self.length is not None or self.chunked)
             and not (self.chunked and head.get("content-length"))
-            and ask.request.method != "HEAD"  # some devices send a body all the same
         )
-        self.path = ask.request.target.partition("?")[0]
-        self.content = head._replace(fields=tuple(f for f in head.fields if _CONTENT.match(f[0])))
-        """The few fields that the rewriter reads, which it then finds at once."""
-        self.page_key = (
-            *(site.memo, self.path, ask.public, ask.takes_gzip, self.coding, head.status >= 400),
-            self.content.fields,
-        )
-        """Everything but the body that decides how a page is rewritten."""
-        self.tag = head.get("etag")
-        self._shown = site.rewriter.head(head._replace(fields=(*self._fields(),)))
-        self.strays = site.addresses.unserved(self._shown.get("location"), ask.public)
+        content = tuple(field for field in head.fields if _CONTENT.match(field[0]))
+        self.page_key = (site.memo, repr((public, self.coding, head.status >= 400, content)))
+        """All in the head that decides how a page is rewritten."""
+        self._shown = site.rewriter.head(head.having(self._fields()))
+        self.strays = site.addresses.unserved(self._shown.get("location"), public)
         """The device's own address, if a redirect leads to a port of it that we do not serve."""
-        self._templates: dict[tuple[bool, bool, bool], list[bytes]] = {}
+        self._templates: dict[tuple[object, ...], list[bytes]] = {}
 
-    def start(self, *fields: Field, keep_alive: bool) -> bytes:
-        """The client's head, with our own framing. Fields without a value are left out."""
-        return self._written(self._shown, _connection(keep_alive), *fields)
+    @cached_property
+    def our_tag(self) -> bytes:
+        """For data that we pass on as it is."""
+        return our_tag(self.head, self.site).encode("latin-1")
+
+    def is_archive(self, path: str) -> bool:
+        """Some servers call a stored archive's own compression a coding. It must stay packed."""
+        return bool(_ARCHIVE.search(f"{path} {self.head.get('content-disposition')} {self.label}"))
+
+    def start(
+        self,
+        length: int | None,
+        tag: bytes,
+        coding: str,
+        keep_alive: bool,
+        *,
+        chunked: bool = False,
+        edited: bool = False,
+    ) -> bytes:
+        """The client's head, with our own framing."""
+        key = (length is None, not tag, coding, keep_alive, chunked, edited)
+        if not (parts := self._templates.get(key)):
+            parts = self._templates[key] = self._written(
+                self._shown.without(*_OF_ORIGINAL) if edited else self._shown,
+                ("Content-Length", _GAP * (length is not None)),
+                ("Transfer-Encoding", "chunked" * chunked),
+                _connection(keep_alive),
+                ("ETag", _GAP * bool(tag)),
+                ("Content-Encoding", coding),
+            ).split(_GAP.encode())
+        if length is None:
+            return tag.join(parts)
+        return b"%b%d%b" % (parts[0], length, tag.join(parts[1:]) if tag else parts[1])
 
     def switch(self) -> bytes:
         return self._written(self._shown, ("Connection", "upgrade"), ("Upgrade", "websocket"))
 
-    def unchanged(self, tag: str, *, keep_alive: bool) -> bytes:
+    def unchanged(self, tag: str, keep_alive: bool) -> bytes:
         head = self._shown.without("content-type", *_OF_ORIGINAL)
         return self._written(
             head._replace(status=304, reason="Not Modified"), _connection(keep_alive), ("ETag", tag)
         )
 
-    def page_start(self, length: int, tag: bytes, *, gzip: bool, keep_alive: bool) -> bytes:
-        """`start` for a rewritten page, of which only the length and tag vary."""
-        if not (parts := self._templates.get(key := (bool(tag), gzip, keep_alive))):
-            parts = self._templates[key] = self._written(
-                self._shown.without(*_OF_ORIGINAL),
-                ("Content-Length", _GAP),
-                _connection(keep_alive),
-                ("ETag", _GAP * bool(tag)),
-                ("Content-Encoding", "gzip" * gzip),
-            ).split(_GAP.encode())
-        if tag:
-            return b"%b%d%b%b%b" % (parts[0], length, parts[1], tag, parts[2])
-        return b"%b%d%b" % (parts[0], length, parts[1])
-
-    def bodiless(self, *, keep_alive: bool) -> bytes:
+    def bodiless(self, ask: Ask, stated: int | None, keep_alive: bool) -> bytes:
         """HEAD, 204 and 304 carry the length and tag of a GET, or none (RFC 9110 9.3.2)."""
-        site, head, tag, length = self.site, self.head, "", ""
-        if head.status == 304:
-            tag = next((ours for ours in self.ask.tags if device_tag(ours, site) == self.tag), "")
-        labelled_data = not _PAGE_LABEL.search(media_type(head)) and "ico" not in self.path
-        seen_data = site.learnt.downloads.get(self.ask.request.target)
+        site, tag, length = self.site, b"", None
+        if self.status == 304:
+            ours = (each for each in ask.tags if device_tag(each, site) == self.tag)
+            tag = next(ours, "").encode("latin-1")
+        labelled_data = not _PAGE_LABEL.search(self.label) and "ico" not in ask.path
+        seen_data = site.learnt.downloads.get(ask.request.target)
         if (site.trusted or labelled_data or seen_data) and not self.coding:
-            tag = tag or our_tag(head, site)
-            if head.status not in (204, 304) and head.get("content-length").isdecimal():
-                length = head.get("content-length")
-        return self.start(("Content-Length", length), ("ETag", tag), keep_alive=keep_alive)
+            tag, length = tag or self.our_tag, None if self.status in (204, 304) else stated
+        return self.start(length, tag, "", keep_alive)
 
     def _written(self, head: Head, *fields: Field) -> bytes:
         head = head._replace(version="HTTP/1.1").plus(*(field for field in fields if field[1]))
         return bytes(ordered(head) if self.site.veil.cover else head)
 
     def _fields(self) -> Iterator[Field]:
-        head, site, public = self.head, self.site, self.ask.public
+        head, site, public = self.head, self.site, self.public
         # Browsers read expiry times against the sender's Date, and devices' clocks are often wrong.
         expiring = "expires" in "".join(head.values("set-cookie")).lower()
         keeps_date = head.get("date") and (site.trusted or expiring or "GMT" in head.get("expires"))

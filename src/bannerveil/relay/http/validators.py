@@ -62,8 +62,8 @@ def single_range(method: str, head: Head, site: Site) -> tuple[Field, ...]:
     return (("Range", wanted), *([("If-Range", condition)] if condition else []))
 
 
-def note_download(target: str, head: Head, site: Site) -> None:
-    site.learnt.downloads.put(target, _shape(head), len(target) + _OVERHEAD)
+def note_download(target: str, label: str, length: int | None, site: Site) -> None:
+    site.learnt.downloads.put(target, (label[:64], length), len(target) + _OVERHEAD)
 
 
 def is_same_download(target: str, head: Head, site: Site, *, just_seen: bool) -> bool:
@@ -74,10 +74,6 @@ def is_same_download(target: str, head: Head, site: Site, *, just_seen: bool) ->
     """
     if not (seen := site.learnt.downloads.get(target)):
         return False
-    label, whole = _shape(head)
-    return (whole.isdigit() and whole == seen[1]) or (just_seen and label == seen[0])
-
-
-def _shape(head: Head) -> tuple[str, str]:
-    whole = head.get("content-range").rpartition("/")[2] or head.get("content-length")
-    return media_type(head)[:64], whole[:20]
+    label, length = seen
+    same_length = length is not None and head.get("content-range").endswith(f"/{length}")
+    return same_length or (just_seen and media_type(head)[:64] == label)
