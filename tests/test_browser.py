@@ -23,7 +23,9 @@ def browser():
 
 def test_respelling_changes_nothing_even_on_a_page_with_a_clock_and_dice(browser):
     page = "<title>Acme</title><p>Acme<script>document.write(Date(), Math.random())</script>"
-    assert browser.compare(response(page), response(page.replace("Ac", "A&#8288;c"))) == set()
+    assert not browser.view(response(page)).changes(
+        browser.view(response(page.replace("Ac", "A&#8288;c")))
+    )
 
 
 def test_every_kind_of_change_is_seen_in_the_files_that_a_page_loads(browser):
@@ -43,9 +45,9 @@ def test_every_kind_of_change_is_seen_in_the_files_that_a_page_loads(browser):
     assert before.changes(browser.view(page, files("blue"))) == set(Change)
 
 
-def test_a_page_that_varies_by_itself_gets_no_verdict(browser):
+def test_a_page_that_varies_by_itself_differs_between_loads(browser):
     page = response("<script>document.write(crypto.getRandomValues(new Uint32Array(2)))</script>")
-    assert browser.compare(page, page) is None
+    assert browser.view(page).changes(browser.view(page))
 
 
 def test_a_page_reaches_no_socket_by_any_means(browser):

@@ -1,8 +1,9 @@
 import pytest
 
-from bannerveil.config import Config, Listen
+from bannerveil.config import Config
 from bannerveil.core.errors import InputError
 from bannerveil.gateway.veils import orders
+from bannerveil.service import Listen
 
 CAMERA = '[service.camera]\nfrom = ":8080"\nto = "http://192.0.2.9"\n'
 

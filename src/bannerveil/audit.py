@@ -194,7 +194,7 @@ def _reason(word: str, passage: Passage, edit: Edit, banner: Banner, veil: Veil 
     edits = [hit.edit for hit in veil.rewriter.matcher.find(word)]
     if not edits:
         return "you asked to keep it" if Matcher(veil.edits).find(word) else _UNKNOWN
-    if not any(edit.applies_in(passage.place) for edit in edits):
+    if not any(passage.place in edit.where for edit in edits):
         return "the veil leaves it alone in this place"
     is_text = passage.place in SHOWN or (passage.place is Place.VALUE and " " not in passage.note)
     if is_text and veil.look is not Look.EXACT:

@@ -6,35 +6,19 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from bannerveil.core.errors import InputError
+from bannerveil.core.protocol import PROTOCOLS, protocol_named
 from bannerveil.core.slot import Passage, Place, Slot, Syntax
 from bannerveil.protocols import telnet
 from bannerveil.protocols.body import Dechunker, Inflater, inflate
 from bannerveil.protocols.content import Kind, kind_of
 from bannerveil.protocols.fields import field_slots
 from bannerveil.protocols.head import END, Head
-from bannerveil.protocols.lines import ftp_slots, telnet_slots
+from bannerveil.protocols.lines import line_slots
 from bannerveil.protocols.references import Decoded
 from bannerveil.protocols.slots import body_slots
 from bannerveil.protocols.text import charset_of, decode
 from bannerveil.protocols.wanted import Wanted, everything
 
-VEILED = ("http", "ftp", "telnet", "rtsp")
-UNCHANGEABLE = {
-    "ssh": "the SSH line is part of the key exchange: close the port, or use a jump host",
-    "tls": "the device's certificate is signed: serve https:// through the gateway, with ours",
-    "snmp": "SNMP does not pass through the gateway: close UDP port 161 to outsiders",
-}
-"""Protocols that we can scan but not veil, with the reason and the remedy."""
-
-_OPENINGS = {
-    "http": re.compile(
-        rb"\s*(?:HTTP/[\d.]+\s+\d{3}|(?:\xef\xbb\xbf)?\s*<)|\xff\xfe<|\xfe\xff\0<", re.I
-    ),
-    "rtsp": re.compile(rb"\s*RTSP/\d"),
-    "ftp": re.compile(rb"[1-5]\d\d[ -]"),
-    "ssh": re.compile(rb"SSH-\d"),
-    "telnet": re.compile(rb"\xff[\xfa-\xfe]|.*(?:login|user ?name|password) ?:\s*\Z", re.I | re.S),
-}
 _STATUS_LINE = re.compile(rb"\s*(?:HTTP|RTSP)/", re.I)
 _CHUNK = re.compile(rb"[0-9a-fA-F]+[ \t]*(?:;[^\r\n]*)?\r?\n")
 
@@ -55,15 +39,14 @@ class Banner:
         cls, raw: bytes, protocol: str | None = None, path: str = "/", origin: str = ""
     ) -> "Banner":
         """Read a reply as it came off the wire. A page without a head is given one."""
-        protocol = protocol or next((p for p, o in _OPENINGS.items() if o.match(raw)), None)
+        protocol = protocol or next(
+            (name for name, t in PROTOCOLS.items() if t.opening and re.match(t.opening, raw)), None
+        )
         if protocol is None:
             raise InputError(
                 f"cannot tell the protocol of a banner that starts with {raw[:24]!r}; name it"
             )
-        protocol = protocol.lower().replace("https", "http").replace("ftps", "ftp")
-        if protocol not in VEILED and protocol not in UNCHANGEABLE:
-            known = ", ".join([*VEILED, *UNCHANGEABLE])
-            raise InputError(f"unknown protocol {protocol!a}; use one of {known}")
+        protocol = protocol_named(protocol)
         if protocol == "http" and not _STATUS_LINE.match(raw):
             raw = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n" + raw
         if protocol in ("http", "rtsp"):
@@ -72,6 +55,11 @@ class Banner:
 
     def __bytes__(self) -> bytes:
         return self.data
+
+    @property
+    def unchangeable(self) -> str:
+        """Why no veil can change a banner of this protocol, if none can."""
+        return PROTOCOLS[self.protocol].unchangeable
 
     @cached_property
     def _split(self) -> tuple[Head | None, bytes]:
@@ -116,9 +104,9 @@ class Banner:
     def _body_slots(self, wanted: Wanted) -> Iterable[Slot]:
         if self.head:
             return body_slots(self.kind, self.head, self.text, wanted)
-        if self.protocol in UNCHANGEABLE:
-            return [Slot(0, len(self.text), Place.FIXED, note=UNCHANGEABLE[self.protocol])]
-        return ftp_slots(self.text) if self.protocol == "ftp" else telnet_slots(self.text)
+        if self.unchangeable:
+            return [Slot(0, len(self.text), Place.FIXED, note=self.unchangeable)]
+        return line_slots(self.protocol, self.text)
 
 
 def _read(text: str, slots: Iterable[Slot]) -> Iterator[Passage]:

@@ -3,7 +3,7 @@
 import os
 import shutil
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import StrEnum
@@ -103,19 +103,6 @@ class Browser:
             if not self._browser.is_connected():
                 raise InputError("Chromium stopped midway; free some memory, and retry") from error
             return None
-
-    def compare(
-        self,
-        page: Banner,
-        veiled: Banner,
-        others: Sequence[Banner] = (),
-        veiled_others: Sequence[Banner] = (),
-    ) -> frozenset[Change] | None:
-        """What the veil changed. None where the page itself differs from one load to the next."""
-        if (before := self.view(page, others)) is None:
-            return None
-        changes = before.changes(self.view(veiled, veiled_others))
-        return None if changes and changes & before.changes(self.view(page, others)) else changes
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from urllib.parse import quote, urljoin, urlsplit
 from bannerveil.banner import Banner
 from bannerveil.core.address import Address
 from bannerveil.core.errors import DeviceError, InputError
+from bannerveil.core.protocol import PROTOCOLS
 from bannerveil.core.tls import certificate_text, device_context
 from bannerveil.protocols import telnet
 from bannerveil.protocols.body import MAX_PAGE
@@ -25,11 +26,6 @@ MAX_REQUESTS = 24
 _MISSING = "/no-such-page"
 _PATIENCE = 3
 """How many timeouts one service may take in all."""
-_WHOLE_GREETING = {
-    "ftp": re.compile(rb"^\d{3}(?: .*)?\r?\n", re.M),
-    "ssh": re.compile(rb"^SSH-.*\n", re.M),
-    "telnet": re.compile(rb"[:>#$][ \r\n\0]*\Z"),
-}
 _LINGER, _TELNET_PAUSE = 0.15, 1.0
 
 
@@ -162,7 +158,7 @@ def _is_whole(received: bytearray) -> bool:
 
 
 def _greeting(address: Address, timeout: float) -> Banner:
-    received, whole = bytearray(), _WHOLE_GREETING[address.protocol]
+    received, whole = bytearray(), re.compile(PROTOCOLS[address.protocol].greeting)
     deadline, wait = time.monotonic() + timeout, timeout
     with _connect(address, timeout) as peer:
         while len(received) < MAX_HEAD and time.monotonic() < deadline:

@@ -9,6 +9,7 @@ from typing import TypeVar
 from bannerveil.banner import Banner
 from bannerveil.browser import Browser, Change, View, chromium, is_page
 from bannerveil.core.edit import Action, Edit, Look
+from bannerveil.core.errors import Notice
 from bannerveil.core.slot import Place
 from bannerveil.veil import Veil
 
@@ -25,8 +26,8 @@ class BackOff:
     instead: tuple[Edit, ...]
 
     def __str__(self) -> str:
-        escaped = [_places(edit) for edit in self.instead if edit.action is not self.edit.action]
-        left = _places(self.edit).difference(*map(_places, self.instead))
+        escaped = [edit.where for edit in self.instead if edit.action is not self.edit.action]
+        left = self.edit.where.difference(*(edit.where for edit in self.instead))
         outcomes = [f"only escaped in {', '.join(sorted(places))}" for places in escaped]
         outcomes += [f"left as it is in {', '.join(sorted(left))}"] if left else []
         outcome = " and ".join(outcomes) if self.instead else "left as it is"
@@ -34,7 +35,7 @@ class BackOff:
 
 
 def checked(
-    veil: Veil, banners: Iterable[Banner], notice: Callable[[str], None] = warnings.warn
+    veil: Veil, banners: Iterable[Banner], notice: Notice = warnings.warn
 ) -> tuple[Veil, list[BackOff]]:
     """The veil with as much of it as leaves these pages alone, and what was backed off.
 
@@ -75,7 +76,7 @@ def _weakened(edit: Edit, kept: Sequence[Edit], trial: "_Trial") -> list[Edit]:
     if edit.action is Action.HIDE:
         steps.append(replace(edit, action=Action.ESCAPE, to=""))
     result: list[Edit] = []
-    places = sorted(_places(edit))
+    places = sorted(edit.where)
     for step in steps:
 
         def is_safe(some: list[Place], step: Edit = step) -> bool:
@@ -85,10 +86,6 @@ def _weakened(edit: Edit, kept: Sequence[Edit], trial: "_Trial") -> list[Edit]:
             result.append(replace(step, places=frozenset(safe)))
         places = [place for place in places if place not in safe]
     return result
-
-
-def _places(edit: Edit) -> frozenset[Place]:
-    return edit.places or frozenset(Place) - {Place.FIXED}
 
 
 @dataclass
@@ -103,9 +100,7 @@ class _Page:
 class _Trial:
     """Judges sets of edits. Bytes that were loaded once are not loaded again."""
 
-    def __init__(
-        self, browser: Browser, veil: Veil, banners: list[Banner], notice: Callable[[str], None]
-    ) -> None:
+    def __init__(self, browser: Browser, veil: Veil, banners: list[Banner], notice: Notice) -> None:
         self._browser, self._veil, self._banners, self._notice = browser, veil, banners, notice
         self._views: dict[tuple[bytes, ...], View | None] = {}
         self._pages: list[_Page] = []

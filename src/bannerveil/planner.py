@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from bannerveil.banner import VEILED, Banner
+from bannerveil.banner import Banner
 from bannerveil.core.edit import Cover, Edit, Look
 from bannerveil.core.errors import InputError
 from bannerveil.names.find import find_names
@@ -66,7 +66,7 @@ def plan(
     veil = replace(
         veil, hashed=_hashed_paths(veil, banners), spared=spared(banners, veil.rewriter.matcher)
     )
-    veilable = [banner for banner in banners if banner.protocol in VEILED]
+    veilable = [banner for banner in banners if not banner.unchangeable]
     return search(
         veil,
         veilable,

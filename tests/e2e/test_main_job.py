@@ -55,7 +55,7 @@ def test_scanners_fail_and_people_see_the_same_page(ports):
             before, after = curl(device), curl(front)
             assert maker.encode() not in after.lower()
             assert before[9:12] == after[9:12]
-            assert browser.compare(Banner.parse(before), Banner.parse(after)) == frozenset()
+            assert not browser.view(Banner.parse(before)).changes(browser.view(Banner.parse(after)))
 
 
 SCRIPTED = r"""<!doctype html><title>Zorvex</title>

@@ -85,7 +85,7 @@ def test_any_ftp_greeting_becomes_one_plain_line(greeting):
 
 def test_ftp_replies_keep_their_codes_and_what_clients_parse():
     replies = b'221 Goodbye from Acmetron\r\n257 "/Acmetron"\r\n'
-    assert VEIL.rewriter.ftp(replies) == b'221 Goodbye from \r\n257 "/Acmetron"\r\n'
+    assert VEIL.rewriter.lines("ftp", replies) == b'221 Goodbye from \r\n257 "/Acmetron"\r\n'
 
 
 def test_telnet_keeps_its_prompt_and_gets_our_negotiation():

@@ -137,6 +137,7 @@ def test_the_exact_look_and_kept_words_are_respected():
 
 COPIED = [
     "Password: sunflowers",
+    "Kennwort: sunflowers",
     "<td>Wi-Fi key</td><td>sunflowers</td>",
     "SN4471-B",
     "a@sunflowers.example",

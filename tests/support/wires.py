@@ -9,10 +9,9 @@ from itertools import pairwise
 
 from bannerveil.core.address import Address
 from bannerveil.core.edit import Edit
-from bannerveil.gateway.session import RELAYS
 from bannerveil.relay.addresses import Addresses, Origin
-from bannerveil.relay.relay import Ending
-from bannerveil.relay.site import Rules, Site
+from bannerveil.relay.relay import Ending, relay_for
+from bannerveil.relay.site import Policy, Site
 from bannerveil.veil import Veil
 
 VEIL = Veil(edits=(Edit("Acme"), Edit("X200")), salt="salt")
@@ -20,9 +19,9 @@ OK = b"HTTP/1.1 200 OK\r\n"
 PAGE = b"<html><title>Acme X200</title></html>"
 
 
-def site(to="http://192.0.2.9", *, veil=VEIL, others=None, trusted=False, **rules):
+def site(to="http://192.0.2.9", *, veil=VEIL, others=None, trusted=False, **policy):
     address = Address.parse(to)
-    made = Site(address, veil, Addresses(address, others), Rules(**rules))
+    made = Site(address, veil, Addresses(address, others), Policy(**policy))
     return replace(made, veil=Veil(cover=None), trusted=True) if trusted else made
 
 
@@ -71,7 +70,7 @@ class Dialogue:
         self.connections, self.writes, self.reports, self.data_ports, self.plans = 0, [], [], [], []
         self._for_client, self._later = bytearray(), deque()
         self._rng = None if seed is None else random.Random(seed)
-        self.relay = RELAYS[self.site.to.protocol](self)
+        self.relay = relay_for(self.site.to.protocol)(self)
         self._do(self.relay.opened)
 
     def says(self, data):

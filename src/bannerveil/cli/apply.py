@@ -21,7 +21,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from bannerveil.banner import UNCHANGEABLE
     from bannerveil.corpus.read import read_records
     from bannerveil.protocols.text import decode
     from bannerveil.veil import Veil
@@ -32,7 +31,7 @@ def run(args: Namespace) -> int:
             "apply reads saved replies; pipe in 'curl -si URL', and give - as the file"
         )
     for record in read_records([args.file], args.protocol, note):
-        if reason := UNCHANGEABLE.get(record.banner.protocol):
+        if reason := record.banner.unchangeable:
             note(f"{record.where} is unchanged: {reason}")
         try:
             veiled = veil.apply(record.banner)

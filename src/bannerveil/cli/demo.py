@@ -14,13 +14,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from bannerveil.cli.show import described
     from bannerveil.demo.story import play
 
     scenes, rows = play(note), []
     for scene in scenes:
         for before, after in zip(scene.direct.readings, scene.through.readings, strict=True):
-            verdicts = described(before.still), described(after.still)
+            verdicts = str(before.still), str(after.still)
             rows.append((scene.name, f"{before.scanner} rules", *verdicts))
         if scene.nmap:
             rows.append((scene.name, "nmap -sV", *scene.nmap))

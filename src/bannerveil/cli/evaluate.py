@@ -7,13 +7,12 @@ page with plots, all by protocol. A stopped run resumes. It needs the 'learn' ex
 import json
 import os
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bannerveil.cli.options import add_protocol, check_outputs
+from bannerveil.cli.options import add_protocol, check_outputs, positive, whole_number
 from bannerveil.cli.output import as_json, note, say, table, toned
 from bannerveil.core.errors import InputError
 from bannerveil.evaluate.titles import TITLES
@@ -31,7 +30,7 @@ EXAMPLES = """\
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add, positive = parser.add_argument, partial(_count, least=1)
+    add = parser.add_argument
     add("corpus", nargs="+", metavar="CORPUS", help="files or folders of labelled banners, or -")
     add(
         "-o",
@@ -61,8 +60,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--strategy", action="append", metavar="NAME", help="only this one's rows; repeatable")
     add("--largest", type=positive, metavar="KB", help="skip larger banners, where BanAdv is slow")
     add("--sample", type=positive, default=200, metavar="N", help="banners a row (default 200)")
-    add("--pages", type=_count, default=10, metavar="N", help="pages a row for VC (default 10)")
-    add("--seed", type=_count, default=0, metavar="N", help="for sample and search (default 0)")
+    add(
+        "--pages",
+        type=whole_number,
+        default=10,
+        metavar="N",
+        help="pages a row for VC (default 10)",
+    )
+    add(
+        "--seed",
+        type=whole_number,
+        default=0,
+        metavar="N",
+        help="for sample and search (default 0)",
+    )
     where = parser.add_mutually_exclusive_group().add_argument
     where("--jobs", type=positive, default=1, metavar="N", help="use this many cores")
     where("--cluster", metavar="ADDRESS", help="use the workers of this Dask scheduler")
@@ -159,9 +170,3 @@ def _show(result: "Evaluation", by_protocol: bool) -> None:
         say(toned(each.note, "faint"))
         table(list(rows[0]), ([shown(cell) for cell in row.values()] for row in rows))
         say()
-
-
-def _count(text: str, least: int = 0) -> int:
-    if not text.isdecimal() or int(text) < least:
-        raise ArgumentTypeError(f"give a whole number from {least}, not {text!a}")
-    return int(text)

@@ -41,8 +41,8 @@ def run(args: Namespace) -> int:
 
 
 def _nginx(config: "Config") -> "Exported":
-    from bannerveil.export.fronts import fronts
     from bannerveil.export.nginx import nginx
+    from bannerveil.export.upstreams import upstreams
 
     others = [service for service in config.services if service.to.protocol != "http"]
-    return nginx(fronts(config), others)
+    return nginx(upstreams(config), others)

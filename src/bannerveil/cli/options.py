@@ -1,11 +1,13 @@
-"""The options that `scan` and `plan` share."""
+"""The options that several verbs share."""
 
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bannerveil.core.errors import InputError
+from bannerveil.core.protocol import PROTOCOLS
 
 if TYPE_CHECKING:
     from bannerveil.scanners.detector import Detector
@@ -13,9 +15,8 @@ if TYPE_CHECKING:
 
 
 def add_protocol(parser: ArgumentParser) -> None:
-    choices = ("http", "ftp", "telnet", "rtsp", "ssh", "tls", "snmp")
     parser.add_argument(
-        "--protocol", type=str.lower, choices=choices, help="of saved banners that do not show it"
+        "--protocol", type=str.lower, choices=PROTOCOLS, help="of saved banners that do not show it"
     )
 
 
@@ -72,6 +73,15 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | 
         if not path.resolve().parent.is_dir():
             raise InputError(f"cannot write {path}; name a file in a folder that exists")
         taken.add(path.resolve())
+
+
+def whole_number(text: str, least: int = 0) -> int:
+    if not (text.isdecimal() and len(text) <= 10 and least <= int(text) < 2**32):
+        raise ArgumentTypeError(f"give a whole number from {least} to {2**32 - 1}, not {text!a}")
+    return int(text)
+
+
+positive = partial(whole_number, least=1)
 
 
 def _seconds(text: str) -> float:

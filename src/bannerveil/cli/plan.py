@@ -55,7 +55,7 @@ def run(args: Namespace) -> int:
     from bannerveil.cli.show import as_data, show_device, veil_as_data
     from bannerveil.cli.targets import subjects
     from bannerveil.planner import GIVEN, plan
-    from bannerveil.spaces.lexicon import Lexicon
+    from bannerveil.spaces.lexicon import FILE_NAME, Lexicon
 
     check_outputs([args.output, args.report], args.targets)
     if any(target.lower().endswith(".toml") for target in args.targets):
@@ -78,7 +78,7 @@ def run(args: Namespace) -> int:
         devices.append(subject.device)
         if len(banners) > MAX_BANNERS:
             raise InputError(f"more than {MAX_BANNERS:,} banners; plan for one device at a time")
-    lexicons = [path / "lexicon.json" for path in args.against]
+    lexicons = [path / FILE_NAME for path in args.against]
     veil = plan(
         banners,
         scanners,

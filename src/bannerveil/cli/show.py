@@ -7,7 +7,6 @@ from dataclasses import asdict
 from bannerveil.audit import Audit, Reading
 from bannerveil.cli.output import say, table, toned
 from bannerveil.core.edit import Cover, Look
-from bannerveil.core.identity import Verdict
 from bannerveil.core.printable import counted
 from bannerveil.veil import Veil
 
@@ -101,24 +100,18 @@ def veil_as_data(veil: Veil) -> dict[str, object]:
     return {"edits": edits, "cover": veil.cover and asdict(veil.cover)}
 
 
-def described(verdict: Verdict) -> str:
-    if not verdict.identity:
-        return f"only {verdict.software}" if verdict.software else "nothing"
-    return str(verdict.identity) + (f" {verdict.confidence:.0%}" if verdict.confidence else "")
-
-
 def _before_after(reading: Reading) -> Sequence[str]:
-    after = described(reading.still)
+    after = str(reading.still)
     return (
         reading.scanner,
-        described(reading.clearest(reading.before)),
+        str(reading.clearest(reading.before)),
         toned(f"STILL {after}", "bad") if reading.identified else toned(after, "good"),
     )
 
 
 def _sees(reading: Reading) -> Sequence[str]:
     verdict = reading.still
-    sees = toned(described(verdict), "bad" if reading.identified else "good")
+    sees = toned(str(verdict), "bad" if reading.identified else "good")
     return reading.scanner, sees, _brief(verdict.evidence if verdict.identity else ())
 
 

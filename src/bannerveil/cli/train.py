@@ -13,6 +13,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bannerveil.cli.options import positive, whole_number
 from bannerveil.cli.output import as_json, note, say, table
 from bannerveil.core.errors import MissingExtra
 from bannerveil.core.identity import LEVELS
@@ -39,10 +40,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="only this architecture; may be repeated",
     )
     add("--no-opponents", action="store_true", help="skip the robust and the informed scanner")
-    add("--epochs", type=_epochs, metavar="N", help="default: 3 to 60, more for a small corpus")
+    add("--epochs", type=positive, metavar="N", help="default: 3 to 60, more for a small corpus")
     add("--learning-rate", type=_rate, metavar="RATE", help="its peak (default: 0.01; n-gram 0.03)")
-    add("--seed", type=_seed, default=0, help="for the weights (default: 0)")
-    add("--split-seed", type=_seed, default=0, metavar="SEED", help="for the split (default: 0)")
+    add("--seed", type=whole_number, default=0, help="for the weights (default: 0)")
+    add(
+        "--split-seed",
+        type=whole_number,
+        default=0,
+        metavar="SEED",
+        help="for the split (default: 0)",
+    )
     add("--protocol", help="for banners whose file does not tell theirs")
     add("--json", action="store_true", help="print the report as JSON")
 
@@ -107,18 +114,6 @@ def _show(summary: "Summary", folder: Path) -> None:
     if any(row.accuracy is not None and row.accuracy < 0.5 for row in summary.scanners):
         say("A scanner that is mostly wrong is no test of a veil: give more epochs or banners.")
     say(f"Next: bannerveil plan URL --against {shlex.quote(str(folder))} -o device.veil.toml")
-
-
-def _epochs(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"give a whole number from 1, not {text!a}")
-    return int(text)
-
-
-def _seed(text: str) -> int:
-    if not text.isdecimal() or int(text) >= 2**32:
-        raise argparse.ArgumentTypeError(f"give a whole number from 0 to 4294967295, not {text!a}")
-    return int(text)
 
 
 def _rate(text: str) -> float:

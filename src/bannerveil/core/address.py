@@ -6,9 +6,15 @@ from ipaddress import IPv6Address
 from urllib.parse import quote, urlsplit
 
 from bannerveil.core.errors import InputError
+from bannerveil.core.protocol import PROTOCOLS
 from bannerveil.core.table import suggestion
 
-PORTS = {"http": 80, "https": 443, "ftp": 21, "ftps": 990, "telnet": 23, "rtsp": 554, "ssh": 22}
+PORTS = {
+    scheme: port
+    for name, traits in PROTOCOLS.items()
+    for scheme, port in ((name, traits.port), (f"{name}s", traits.tls_port))
+    if port and traits.opening
+}
 
 _USUAL = {port: scheme for scheme, port in PORTS.items()} | {8443: "https", 8554: "rtsp"}
 _HOST_NAME = re.compile(r"(?:\w[\w-]{0,62}\.)*\w[\w-]{0,62}\.?", re.A)
@@ -47,11 +53,11 @@ class Address:
 
     @property
     def protocol(self) -> str:
-        return self.scheme.removesuffix("s")
+        return self.scheme[:-1] if self.tls else self.scheme
 
     @property
     def tls(self) -> bool:
-        return self.scheme in ("https", "ftps")
+        return self.scheme not in PROTOCOLS
 
     @property
     def authority(self) -> str:

@@ -5,6 +5,8 @@ from enum import StrEnum, auto
 
 from bannerveil.core.slot import Place
 
+_EVERYWHERE = frozenset(Place) - {Place.COOKIE, Place.FIXED}
+
 
 class Look(StrEnum):
     """How far a page may change."""
@@ -37,8 +39,9 @@ class Edit:
     """The replacement. `hide` uses it under the visible look."""
     why: str = ""
 
-    def applies_in(self, place: Place) -> bool:
-        return place in self.places if self.places else place is not Place.COOKIE
+    @property
+    def where(self) -> frozenset[Place]:
+        return self.places or _EVERYWHERE
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,10 @@
 """The errors that users meet. Each message says what, where, and what to do."""
 
+from collections.abc import Callable
+
+Notice = Callable[[str], None]
+"""Is told, in one line, of something that was left out or could not be checked."""
+
 
 class InputError(ValueError):
     """A file, an address, a setting or a device's reply that we cannot use."""

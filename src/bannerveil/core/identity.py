@@ -37,3 +37,13 @@ class Verdict:
     evidence: tuple[str, ...] = ()
     """The stretches of the banner that a rule matched."""
     confidence: float | None = None
+
+    @classmethod
+    def of(cls, level: Level, label: str, confidence: float) -> "Verdict":
+        """A classifier's."""
+        return cls(Identity(**{level: label}), confidence=confidence)
+
+    def __str__(self) -> str:
+        if not self.identity:
+            return f"only {self.software}" if self.software else "nothing"
+        return str(self.identity) + (f" {self.confidence:.0%}" if self.confidence else "")

@@ -6,6 +6,7 @@ from unicodedata import normalize
 from bannerveil.banner import Banner
 from bannerveil.core.errors import InputError
 from bannerveil.core.identity import Identity
+from bannerveil.core.protocol import PROTOCOLS, known_protocol
 from bannerveil.corpus import wire
 from bannerveil.corpus.entry import Entry
 from bannerveil.corpus.record import Record
@@ -13,7 +14,7 @@ from bannerveil.corpus.source import Source
 
 BANNER_KEYS = ("banner", "data", "data_b64")
 
-_PORTS = {"21": "ftp", "22": "ssh", "23": "telnet", "161": "snmp", "554": "rtsp"}
+_PORTS = {str(t.port): name for name, t in PROTOCOLS.items() if t.port and name != "http"}
 
 
 def labelled_records(
@@ -26,7 +27,7 @@ def labelled_records(
     if row.text("label_conflict").strip().lower() in ("true", "1", "yes"):
         return source.remark("left out, as its labels conflict (label_conflict)", line)
     named = row.text("protocol").strip().lower()
-    protocol = wire.known_protocol(named)
+    protocol = known_protocol(named)
     if named not in ("", "tcp", "udp") and not protocol:
         return source.remark(f"left out, as {named[:20]!a} is not a protocol that we read", line)
     raw = _bytes(row, protocol or source.protocol or "http")

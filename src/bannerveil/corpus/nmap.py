@@ -10,6 +10,7 @@ from xml.parsers import expat
 
 from bannerveil.banner import Banner
 from bannerveil.core.errors import InputError
+from bannerveil.core.protocol import known_protocol
 from bannerveil.corpus import wire
 from bannerveil.corpus.pem import pem_banner
 from bannerveil.corpus.record import Record
@@ -93,7 +94,7 @@ def _hosts(source: Source) -> Iterator[Element]:
 def _banners(source: Source, line: int, port: Element) -> Iterator[Banner]:
     service = next((each.attrib for each in port.iterfind("service")), {})
     scripts = {each.get("id", ""): each.get("output", "") for each in port.iterfind("script")}
-    protocol = wire.known_protocol(service.get("name", ""))
+    protocol = known_protocol(service.get("name", ""))
     assumed = protocol if protocol in ("ftp", "telnet") else source.protocol
     verdict = " ".join(filter(None, map(service.get, ("product", "version", "extrainfo"))))
     if replies := list(_probed(service.get("servicefp", ""), assumed)):

@@ -6,10 +6,9 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from bannerveil.banner import UNCHANGEABLE, VEILED
-from bannerveil.core.errors import InputError
-from bannerveil.core.table import suggestion
-from bannerveil.corpus import pem, saved, sheet, snmp, wire
+from bannerveil.core.errors import InputError, Notice
+from bannerveil.core.protocol import protocol_named
+from bannerveil.corpus import pem, saved, sheet, snmp
 from bannerveil.corpus.har import har_records
 from bannerveil.corpus.record import Record
 from bannerveil.corpus.rows import json_records
@@ -17,7 +16,6 @@ from bannerveil.corpus.source import Source, Unrecognised, opened
 
 __all__ = ["Record", "read_records"]
 
-Notice = Callable[[str], None]
 Paths = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
 
 _NOTES = re.compile(r"^(?:readme|licen[cs]e)(?:\.txt)?$|\.(?:md|rst|toml)$", re.I)
@@ -42,10 +40,7 @@ def read_records(
     kind of record that a file has and that is left out. A broken record raises `InputError`.
     """
     names = [os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-    if protocol and not wire.known_protocol(protocol):
-        advice = suggestion(protocol, [*VEILED, *UNCHANGEABLE])
-        raise InputError(f"unknown protocol {protocol!a}; {advice}")
-    protocol, found = wire.known_protocol(protocol or ""), False
+    protocol, found = protocol_named(protocol) if protocol else None, False
     for name in names:
         read = _folder if Path(name).is_dir() else _file
         for record in read(name, protocol, notice):

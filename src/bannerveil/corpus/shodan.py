@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from bannerveil.banner import Banner
+from bannerveil.core.protocol import known_protocol
 from bannerveil.corpus import wire
 from bannerveil.corpus.entry import Entry
 from bannerveil.corpus.pem import pem_banner
@@ -45,5 +46,5 @@ def _reply(service: Entry, protocol: str | None) -> Banner | None:
     module = service.entry("_shodan").text("module")
     if module in ("", "auto"):
         return wire.recognised(data, protocol)
-    named = wire.known_protocol(module)
+    named = known_protocol(module)
     return Banner.parse(data, named) if named and named != "http" else None

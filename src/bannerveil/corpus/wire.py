@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from http import HTTPStatus
 
-from bannerveil.banner import UNCHANGEABLE, VEILED, Banner
+from bannerveil.banner import Banner
 from bannerveil.core.errors import InputError
 from bannerveil.protocols.head import END, Head
 
@@ -13,13 +13,6 @@ _REASONS = {status.value: status.phrase for status in HTTPStatus}
 _LINE_END = re.compile(rb"(?<!\r)\r*\n")
 _INDENT = re.compile(rb"[\r\n]*( +)")
 _NEWER_HTTP = re.compile(rb"HTTP/[23]", re.I)
-
-
-def known_protocol(name: str) -> str | None:
-    """Our name for a tool's protocol, such as `https-alt`, or None if we read no such banners."""
-    name = name.strip().lower().partition("-")[0]
-    name = {"https": "http", "ftps": "ftp", "ssl": "tls"}.get(name, name)
-    return name if name in VEILED or name in UNCHANGEABLE else None
 
 
 def recognised(raw: bytes, otherwise: str | None = None) -> Banner | None:

@@ -12,12 +12,13 @@ from xml.etree import ElementTree
 
 from bannerveil.audit import Audit, audit
 from bannerveil.capture import capture
-from bannerveil.config import Config, Listen, Service
+from bannerveil.config import Config
 from bannerveil.core.address import Address
 from bannerveil.demo.devices import DEVICES, mock_device
 from bannerveil.gateway.run import running
 from bannerveil.planner import plan
 from bannerveil.scanners.load import default_scanners
+from bannerveil.service import Listen, Service
 
 _NMAP_SECONDS = 16
 

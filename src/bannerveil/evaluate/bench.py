@@ -1,7 +1,6 @@
 """The scanners of one evaluation, loaded alike in every process that takes part."""
 
 import hashlib
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
@@ -11,6 +10,7 @@ from bannerveil.banner import Banner
 from bannerveil.core.errors import InputError
 from bannerveil.core.files import read_bytes
 from bannerveil.core.identity import Identity, Level
+from bannerveil.rewrite.matcher import squashed
 from bannerveil.scanners.detector import Detector
 from bannerveil.scanners.folding import folding
 from bannerveil.scanners.load import default_scanners, load_rules
@@ -129,5 +129,5 @@ def _digest(data: bytes) -> str:
 
 def _agrees(label: str, truth: str) -> bool:
     """Rules spell labels their own way: "D-Link Systems" is "dlink"."""
-    shorter, longer = sorted((re.sub(r"[\W_]", "", x.lower()) for x in (label, truth)), key=len)
+    shorter, longer = sorted((squashed(x) for x in (label, truth)), key=len)
     return shorter == longer or (len(shorter) >= _SHORTEST_PART and shorter in longer)

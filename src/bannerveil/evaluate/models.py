@@ -2,9 +2,10 @@
 
 import hashlib
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
+from bannerveil.core.errors import Notice
 from bannerveil.corpus.record import Record
 
 
@@ -15,7 +16,7 @@ def is_models(path: Path) -> bool:
 
 
 def trained(
-    records: Sequence[Record], folder: Path, with_unseen: bool, notice: Callable[[str], None]
+    records: Sequence[Record], folder: Path, with_unseen: bool, notice: Notice
 ) -> tuple[Path, Path | None]:
     """The folder of the models to query, and that of the models from another seed."""
     digest = hashlib.sha256()
@@ -28,9 +29,7 @@ def trained(
     return models, unseen if with_unseen else None
 
 
-def _train(
-    records: Sequence[Record], folder: Path, notice: Callable[[str], None], seed: int
-) -> None:
+def _train(records: Sequence[Record], folder: Path, notice: Notice, seed: int) -> None:
     if not is_models(folder):
         from bannerveil.learned.suite import Settings, train_suite
 

@@ -2,13 +2,13 @@
 
 import math
 from base64 import b64decode
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, replace
 
 from tqdm import tqdm
 
-from bannerveil.core.errors import InputError, MissingExtra
+from bannerveil.core.errors import InputError, MissingExtra, Notice
 from bannerveil.corpus.record import Record
 from bannerveil.evaluate import tables
 from bannerveil.evaluate.bench import RULES, Bench, Sources, bench_for
@@ -46,7 +46,7 @@ def evaluate(
     settings: Settings,
     *,
     executor: Executor | None = None,
-    notice: Callable[[str], None],
+    notice: Notice,
 ) -> Evaluation:
     fingerprint = sources.fingerprint()
     bench = bench_for(sources, fingerprint)
@@ -142,7 +142,7 @@ def _run(
     journal: Journal,
     executor: Executor | None,
     settings: Settings,
-    notice: Callable[[str], None],
+    notice: Notice,
 ) -> None:
     left = [job for job in jobs if job.key not in journal.entries]
     if done := len(jobs) - len(left):
@@ -156,7 +156,7 @@ def _looks(
     jobs: Mapping[Experiment, Sequence[tuple[Record, Job]]],
     journal: Journal,
     settings: Settings,
-    notice: Callable[[str], None],
+    notice: Notice,
 ) -> dict[Experiment, list[bool]]:
     pairs = {
         experiment: [

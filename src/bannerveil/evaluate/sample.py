@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from random import Random
 
-from bannerveil.banner import VEILED
 from bannerveil.browser import is_page
 from bannerveil.core.identity import Level
 from bannerveil.corpus.record import Record
@@ -51,7 +50,7 @@ class Samples:
 
     def banners(self, experiment: Experiment, count: int | None) -> list[Record]:
         """Those that can be veiled, and that the first target gets right."""
-        veilable = (r for r in self.held_out(experiment.level) if r.banner.protocol in VEILED)
+        veilable = (r for r in self.held_out(experiment.level) if not r.banner.unchangeable)
         return self._first(experiment, veilable, count)
 
     def pages(self, experiment: Experiment, count: int) -> list[Record]:

@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from itertools import combinations
 
-from bannerveil.config import Config, Listen, Service
+from bannerveil.config import Config
 from bannerveil.core.errors import InputError
 from bannerveil.export.exported import Exported, comment
+from bannerveil.service import Listen, Service
 
 _CHAIN = "BANNERVEIL"
 _ANYWHERE = {"": (4, 6), "0.0.0.0": (4,), "::": (6,)}

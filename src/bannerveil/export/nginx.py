@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 
 from bannerveil.banner import Banner
-from bannerveil.config import Service
 from bannerveil.core.edit import Action, Cover
 from bannerveil.core.errors import InputError
 from bannerveil.core.slot import Place, Slot
 from bannerveil.export import substitutions
 from bannerveil.export.exported import Exported, comment
-from bannerveil.export.fronts import Front
+from bannerveil.export.upstreams import Upstream
 from bannerveil.protocols.content import Kind, media_type
 from bannerveil.rewrite.spelling import written
+from bannerveil.service import Service
 from bannerveil.veil import Veil
 
 _ESCAPES = str.maketrans(
@@ -31,21 +31,23 @@ geo $bannerveil_dollar { default "$"; }
 map $http_upgrade $bannerveil_connection { default upgrade; "" close; }"""
 
 
-def nginx(fronts: Sequence[Front], others: Sequence[Service] = ()) -> Exported:
+def nginx(upstreams: Sequence[Upstream], others: Sequence[Service] = ()) -> Exported:
     """Blocks for nginx's http context. `others` are the services that are not HTTP."""
     notes = [*_LIMITS]
     notes += [f"{s.name}: nginx cannot veil {s.to.protocol}, so it is left out" for s in others]
     blocks = []
-    for number, front in enumerate(fronts, 1):
-        if front.banners:
-            rules = substitutions.from_pages(front.veil, front.banners)
+    for number, upstream in enumerate(upstreams, 1):
+        if upstream.banners:
+            rules = substitutions.from_pages(upstream.veil, upstream.banners)
         else:
-            rules = substitutions.from_words(front.veil)
-        notes += (f"{front.service.name}: {note}" for note in _unexpressed(front, rules))
-        blocks += ["", comment(front.service.name), *_maps(front, number), "server {"]
-        blocks += (f"    {line}" for line in _server(front.service))
+            rules = substitutions.from_words(upstream.veil)
+        notes += (f"{upstream.service.name}: {note}" for note in _unexpressed(upstream, rules))
+        blocks += ["", comment(upstream.service.name), *_maps(upstream, number), "server {"]
+        blocks += (f"    {line}" for line in _server(upstream.service))
         blocks += ["    location / {"]
-        blocks += (f"        {line}" for line in (*_request(front, number), *_reply(front, number)))
+        blocks += (
+            f"        {line}" for line in (*_request(upstream, number), *_reply(upstream, number))
+        )
         blocks += (f"        sub_filter {_quoted(a)} {_quoted(b)};" for a, b in rules.items())
         blocks += ["    }", "}"]
     lines = ["# Save as /etc/nginx/conf.d/bannerveil.conf. It names your devices: keep it private."]
@@ -53,11 +55,11 @@ def nginx(fronts: Sequence[Front], others: Sequence[Service] = ()) -> Exported:
     return Exported("\n".join([*lines, "", _SHARED, *blocks]) + "\n", tuple(notes))
 
 
-def _maps(front: Front, number: int) -> Iterator[str]:
-    to = front.service.to
+def _maps(upstream: Upstream, number: int) -> Iterator[str]:
+    to = upstream.service.to
     # Mapping every name would switch off the device's own check against DNS rebinding.
     yield f"map $host $bannerveil_host{number} {{"
-    yield f'    default "{to.authority if front.service.hosts else "$http_host"}";'
+    yield f'    default "{to.authority if upstream.service.hosts else "$http_host"}";'
     yield rf'    "~^([\d.]+|\[.*\]|localhost|)$" "{to.authority}";'
     yield "}"
     for header in ("origin", "referer"):
@@ -67,7 +69,7 @@ def _maps(front: Front, number: int) -> Iterator[str]:
         mapped = f"{to.scheme}://$bannerveil_host{number}$bannerveil_rest"
         yield rf'    "~^(\S+) \1(?<bannerveil_rest>/.*|)$" "{mapped}";'
         yield "}"
-    if cover := front.veil.cover:
+    if cover := upstream.veil.cover:
         realm = written(cover.realm, Slot(0, 0, Place.REPLY))
         basic = f'Basic realm="{realm}"'
         yield f"map $upstream_http_www_authenticate $bannerveil_challenge{number} {{"
@@ -99,8 +101,8 @@ def _server(service: Service) -> Iterator[str]:
         yield f'location ~* "^/{pattern.decode()}" {{ return 404; }}'
 
 
-def _request(front: Front, number: int) -> Iterator[str]:
-    service, to = front.service, front.service.to
+def _request(upstream: Upstream, number: int) -> Iterator[str]:
+    service, to = upstream.service, upstream.service.to
     yield f"proxy_pass {to.scheme}://{to.authority};"
     yield "proxy_http_version 1.1;"
     headers = {
@@ -118,12 +120,12 @@ def _request(front: Front, number: int) -> Iterator[str]:
     yield "proxy_buffers 4 64k;"
 
 
-def _reply(front: Front, number: int) -> Iterator[str]:
-    heads = [(banner.head, banner.kind) for banner in front.banners if banner.head]
-    if front.veil.cover:
+def _reply(upstream: Upstream, number: int) -> Iterator[str]:
+    heads = [(banner.head, banner.kind) for banner in upstream.banners if banner.head]
+    if upstream.veil.cover:
         hidden = set(_ALWAYS_HIDDEN)
         for head, _ in heads:
-            kept = front.veil.rewriter.head(head)
+            kept = upstream.veil.rewriter.head(head)
             hidden |= {name.lower() for name, _ in head.fields if not kept.values(name.lower())}
         for name in sorted(filter(_TOKEN.fullmatch, hidden.difference(_NGINX_WRITES))):
             yield f"proxy_hide_header {name};"
@@ -135,8 +137,8 @@ def _reply(front: Front, number: int) -> Iterator[str]:
     yield "sub_filter_once off;"
 
 
-def _unexpressed(front: Front, rules: dict[str, str]) -> Iterator[str]:
-    service, veil, banners = front
+def _unexpressed(upstream: Upstream, rules: dict[str, str]) -> Iterator[str]:
+    service, veil, banners = upstream
     if banners:
         yield "only pages that a stranger reaches today are edited; export again after updates"
     else:

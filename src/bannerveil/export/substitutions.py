@@ -9,10 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from bannerveil.banner import Banner
 from bannerveil.core.edit import Action
-from bannerveil.protocols.content import Kind
-from bannerveil.protocols.slots import MARKUP, body_slots
 from bannerveil.protocols.text import Patch
-from bannerveil.rewrite.patches import Hits, patched
+from bannerveil.rewrite.patches import patched
 from bannerveil.veil import Veil
 
 MAX_RULES = 255
@@ -56,14 +54,7 @@ def applied(rules: Mapping[str, str], text: str) -> str:
 
 
 def _patches(veil: Veil, banner: Banner) -> list[Patch]:
-    is_fixed = banner.kind in (Kind.DATA, Kind.ICON) or veil.rewriter.is_hashed(
-        banner.path, banner.kind
-    )
-    if is_fixed or not banner.head:
-        return []
-    hits = Hits(banner.text, veil.rewriter.matcher, markup=banner.kind in MARKUP)
-    slots = body_slots(banner.kind, banner.head, banner.text, hits.wanted, veil.spared)
-    patches = hits.patches(slots, veil.look)
+    patches = veil.rewriter.patches(banner)
     # The config is UTF-8, so in a page of another charset it can match only ASCII.
     is_utf8 = banner.text.encode(errors="replace") == banner.body
     return [p for p in patches if is_utf8 or banner.text[p.start : p.end].isascii()]

@@ -1,24 +1,14 @@
-"""The certificate that we show to clients, and the pins of the ones that devices show to us."""
+"""The certificate that we show to clients."""
 
-import hashlib
 import secrets
 import ssl
 from datetime import UTC, datetime, timedelta
-from functools import cache
 from pathlib import Path
 
-from bannerveil.config import Service
-from bannerveil.core.address import Address
-from bannerveil.core.errors import DeviceError, InputError
-from bannerveil.core.files import read_bytes, read_toml, write_atomically
-from bannerveil.core.table import Table
-from bannerveil.core.tls import device_context
+from bannerveil.core.errors import InputError
+from bannerveil.core.files import read_bytes, write_atomically
 from bannerveil.gateway.veils import make_state, state_file
-
-PIN_FORMAT = 1
-
-shared_device_context = cache(device_context)
-"""One for all, because a session can be resumed only in the context that made it."""
+from bannerveil.service import Service
 
 
 def server_context(service: Service, state: Path) -> ssl.SSLContext:
@@ -65,21 +55,3 @@ def _self_signed() -> bytes:
     pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
     private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain)
     return certificate.public_bytes(pem) + private
-
-
-def check_pin(to: Address, state: Path, certificate: bytes) -> None:
-    """Trust on first use. The file is read each time, so that deleting it is all it takes."""
-    seen = hashlib.sha256(certificate).hexdigest()
-    path = state_file(state, to.host, f"-{to.port}.pin.toml")
-    if not path.exists():
-        make_state(state)
-        write_atomically(path, f'format = {PIN_FORMAT}\nsha256 = "{seen}"\n'.encode(), mode=0o600)
-        return
-    pin = Table(read_toml(path), str(path), ("format", "sha256"))
-    if pin.get("format", 0) != PIN_FORMAT:
-        raise pin.error("this pin is from another version of bannerveil; delete it")
-    if pin.text("sha256").replace(":", "").lower() != seen:
-        raise DeviceError(
-            f"the certificate of {to} has changed (its SHA-256 is now {seen}); "
-            f"if you expected that, accept it by deleting {path}"
-        )

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, fields, replace
 from ipaddress import ip_address
 from typing import Any
 
-from bannerveil.config import Config, Listen, Service
+from bannerveil.config import Config
 from bannerveil.core.errors import InputError
 from bannerveil.core.recent import Recent
 from bannerveil.gateway.certificates import server_context
@@ -20,9 +20,11 @@ from bannerveil.gateway.keeper import Keeper
 from bannerveil.gateway.seats import Seats
 from bannerveil.gateway.veils import Order
 from bannerveil.relay.addresses import Addresses
-from bannerveil.relay.site import PAGE_CACHE, Learnt, Rules, Site
+from bannerveil.relay.relay import relay_for
+from bannerveil.relay.site import PAGE_CACHE, Learnt, Policy, Site
 from bannerveil.relay.throttle import Throttle
 from bannerveil.relay.watch import Watch
+from bannerveil.service import Listen, Service
 from bannerveil.veil import Veil
 
 _AFTER_REBOOT = 2
@@ -84,29 +86,29 @@ class Front:
 
     def configure(self, service: Service, order: Order | None, tls: ssl.SSLContext | None) -> None:
         self.service, self.order, self._tls = service, order, tls
-        self.seats = self.shared.seats[service.to.host]
+        self.seats, self.relay = self.shared.seats[service.to.host], relay_for(service.to.protocol)
 
     def wear(self, veil: Veil, watch: Watch) -> None:
         shared, service = self.shared, self.service
         siblings = shared.devices[service.to.host]
         others = {other.to.port: (other.scheme, other.listen.port) for other in siblings}
-        names = [part.name for part in fields(Rules) if part.name != "log_requests"]
+        names = [part.name for part in fields(Policy) if part.name != "log_requests"]
         settings = {name: getattr(service, name) for name in names}
-        rules = Rules(**settings, log_requests=shared.config.log_requests)
+        policy = Policy(**settings, log_requests=shared.config.log_requests)
         old, throttle = self.site, shared.throttles.setdefault(service.to.host, Throttle())
         if old:
             shared.pages.clear()  # they would keep the old site alive
         if old and old.to != service.to:
             self.learnt = Learnt()
-        self.site = site = Site(service.to, veil, Addresses(service.to, others), rules)
+        self.site = site = Site(service.to, veil, Addresses(service.to, others), policy)
         site.learnt, site.throttle, site.pages = self.learnt, throttle, shared.pages
         site.watch = watch
-        if old and (old.rules, old.cover, old.to) == (rules, site.cover, site.to):
+        if old and (old.policy, old.cover, old.to) == (policy, site.cover, site.to):
             site.login = old.login  # nonces that we gave out stay good
         if service.trusted:
-            rules = replace(rules, hosts=(), deny=())
+            policy = replace(policy, hosts=(), deny=())
             self._bare = replace(
-                site, veil=Veil(cover=None), rules=rules, trusted=True, watch=Watch()
+                site, veil=Veil(cover=None), policy=policy, trusted=True, watch=Watch()
             )
         self.tick(time.time())
 

@@ -20,7 +20,7 @@ _SHORTEST_PAUSE, _LONGEST_PAUSE, _LONGEST_RETRY, _CALM = 2, 900, 60, 30
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Planned:
     unreachable: dict[str, str] = field(default_factory=dict)
     new: int = 0
     notes: list[str] = field(default_factory=list)
@@ -50,7 +50,7 @@ class _Planner:
 
 
 class Keeper:
-    def __init__(self, seats: dict[str, Seats], planned: Callable[[Order, Outcome], bool]) -> None:
+    def __init__(self, seats: dict[str, Seats], planned: Callable[[Order, Planned], bool]) -> None:
         """`planned` is told each outcome, and says whether all that order's services are open."""
         self._seats, self._planned = seats, planned
         self._schedules: dict[Order, _Schedule] = {}
@@ -90,12 +90,12 @@ class Keeper:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    async def plan(self, orders: list[Order]) -> dict[Order, Outcome]:
-        outcomes: dict[Order, Outcome] = {}
+    async def plan(self, orders: list[Order]) -> dict[Order, Planned]:
+        outcomes: dict[Order, Planned] = {}
         guests = {order.host: _Planner() for order in orders if order.host in self._seats}
         seats = {host: self._seats[host] for host in guests}
 
-        def done(order: Order, outcome: Outcome) -> None:
+        def done(order: Order, outcome: Planned) -> None:
             outcomes[order] = outcome
             if order.host in seats:
                 seats[order.host].leave(guests[order.host])
@@ -118,10 +118,10 @@ class Keeper:
                     seats[host].leave(guest)
         for order in orders:
             if order not in outcomes:
-                done(order, Outcome(error=f"cannot plan {order.host}: {problem or 'it is busy'}"))
+                done(order, Planned(error=f"cannot plan {order.host}: {problem or 'it is busy'}"))
         return outcomes
 
-    def _reschedule(self, order: Order, outcome: Outcome) -> None:
+    def _reschedule(self, order: Order, outcome: Planned) -> None:
         all_open = self._planned(order, outcome)
         if schedule := self._schedules.get(order):
             now = time.monotonic()
@@ -135,7 +135,7 @@ class Keeper:
                 release()
 
 
-async def _run_child(orders: list[Order], done: Callable[[Order, Outcome], None]) -> str:
+async def _run_child(orders: list[Order], done: Callable[[Order, Planned], None]) -> str:
     """Why some orders were left undone, if any were."""
     pipe = asyncio.subprocess.PIPE
     command = (sys.executable, "-P", "-m", "bannerveil.gateway.planning")
@@ -152,7 +152,7 @@ async def _run_child(orders: list[Order], done: Callable[[Order, Outcome], None]
         child.stdin.close()
         async for line in child.stdout:
             result = json.loads(line)
-            done(orders[result.pop("order")], Outcome(**result))
+            done(orders[result.pop("order")], Planned(**result))
         return (await complaints).decode(errors="replace").strip().rpartition("\n")[2]
     finally:
         with suppress(ProcessLookupError):

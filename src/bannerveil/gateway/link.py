@@ -2,15 +2,20 @@
 
 import asyncio
 import ssl
+from functools import cache
 from pathlib import Path
 from typing import Protocol
 
 from bannerveil.core.address import Address
 from bannerveil.core.errors import DeviceError, InputError
-from bannerveil.gateway.certificates import check_pin, shared_device_context
+from bannerveil.core.tls import device_context
 from bannerveil.gateway.end import End
+from bannerveil.gateway.pins import check_pin
 
 CONNECT_SECONDS = 10
+
+_shared_context = cache(device_context)
+"""One for all, because a session can be resumed only in the context that made it."""
 
 
 class User(Protocol):
@@ -42,7 +47,7 @@ class Link(End):
         self._dialling = asyncio.ensure_future(self._dial(port))
 
     def start_tls(self, resume: ssl.SSLSession | None = None) -> None:
-        self.secure(shared_device_context(), self._to.host, resume)
+        self.secure(_shared_context(), self._to.host, resume)
 
     def close(self, *, cut: bool = False, linger: bool = False) -> None:
         if not self.connected:

@@ -3,33 +3,30 @@
 It reads a JSON list of orders, and writes one line of JSON for each as it is done.
 """
 
-import http.client
 import json
-import re
 import socket
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from bannerveil.audit import audit
-from bannerveil.banner import VEILED, Banner
+from bannerveil.banner import Banner
 from bannerveil.capture import capture
 from bannerveil.core.address import Address
 from bannerveil.core.errors import DeviceError, InputError
 from bannerveil.core.tls import device_context
-from bannerveil.gateway.certificates import check_pin
+from bannerveil.gateway.pins import check_pin
+from bannerveil.gateway.trust import trust_warnings
 from bannerveil.gateway.veils import Order, Seen, planned_veil
 from bannerveil.planner import plan
 from bannerveil.relay.watch import words
 from bannerveil.veil import Veil
 
 _HOSTS_AT_ONCE, _OLD_WORDS = 32, 10_000
-_ASKS_LOGIN = re.compile(rb"passw|log ?[io]n|sign ?in", re.I)
-_STRANGER = "203.0.113.1"  # RFC 5737: only written into a header, and nobody's address
 
 
 class _Captured(NamedTuple):
@@ -48,7 +45,7 @@ def _capture(order: Order) -> _Captured:
             captured.unreachable[text] = str(error)
         else:
             captured.banners[text] = banners
-            captured.warnings.extend(_trust_warnings(address, banners[0]))
+            captured.warnings.extend(trust_warnings(address, banners[0]))
     return captured
 
 
@@ -64,31 +61,6 @@ def _pin(address: Address, state: Path) -> None:
             certificate = secure.getpeercert(binary_form=True)
     if certificate:
         check_pin(address, state, certificate)
-
-
-def _trust_warnings(address: Address, first: Banner) -> Iterator[str]:
-    """Some devices skip the login for peers on their own network, and the gateway is one."""
-    is_page = first.protocol == "http" and first.head and first.head.status == 200
-    is_shell = first.protocol == "telnet" and first.text.rstrip()[-1:] in ("#", "$", ">")
-    if _ASKS_LOGIN.search(first.body) or not (is_page or is_shell):
-        return
-    advice = "give the gateway an address outside the subnet that it trusts, or use 'deny'"
-    if is_page and _status_for_stranger(address) in (401, 403, 302, 303):
-        yield f"{address} asks strangers for a login, but trusts the gateway; {advice}"
-    else:
-        yield f"{address} asked for no login; if it trusts its own network, {advice}"
-
-
-def _status_for_stranger(address: Address) -> int:
-    connection = (
-        http.client.HTTPSConnection(address.host, address.port, timeout=5, context=device_context())
-        if address.tls
-        else http.client.HTTPConnection(address.host, address.port, timeout=5)
-    )
-    with suppress(OSError, http.client.HTTPException), closing(connection):
-        connection.request("GET", address.path, headers={"X-Forwarded-For": _STRANGER})
-        return connection.getresponse().status
-    return 0
 
 
 def _plan(order: Order, banners: list[Banner]) -> Veil:
@@ -134,7 +106,7 @@ def _merged(old: Veil | None, new: Veil) -> Veil:
 
 def _leaks(order: Order, services: dict[str, list[Banner]], veil: Veil) -> Iterator[str]:
     for address, banners in services.items():
-        found = audit([banner for banner in banners if banner.protocol in VEILED], veil, ()).leaks
+        found = audit([banner for banner in banners if not banner.unchangeable], veil, ()).leaks
         stands_in = address in order.logs_in
         if leaks := [leak for leak in found if not (stands_in and "Digest" in leak.reason)]:
             more = f"; 'bannerveil plan {address}' lists the other leaks" * (len(leaks) > 1)

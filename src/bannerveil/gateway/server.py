@@ -7,17 +7,19 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 
-from bannerveil.config import Config, Listen, Service
+from bannerveil.config import Config
 from bannerveil.core.errors import DeviceError, InputError
 from bannerveil.gateway.certificates import server_context
 from bannerveil.gateway.crowd import Crowd
-from bannerveil.gateway.events import Events, Log, Sample, answer_scrape
+from bannerveil.gateway.events import Events, Log
 from bannerveil.gateway.front import Front, Shared, bound
-from bannerveil.gateway.keeper import Keeper, Outcome
+from bannerveil.gateway.keeper import Keeper, Planned
+from bannerveil.gateway.metrics import Sample, answer_scrape, measured
 from bannerveil.gateway.seats import Seats
 from bannerveil.gateway.session import Session
 from bannerveil.gateway.veils import Order, Seen, given_veil, make_state, orders, planned_veil
 from bannerveil.relay.watch import Watch
+from bannerveil.service import Listen, Service
 from bannerveil.veil import Veil
 
 DRAIN_SECONDS, STREAM_DRAIN_SECONDS = 30, 2
@@ -163,7 +165,7 @@ class Gateway:
         own = f"close port {service.to.port} of {service.to.host} to outsiders"
         self._log("notice", {"message": f"now {own}, or scanners will go round the gateway"})
 
-    def _planned(self, order: Order, outcome: Outcome) -> bool:
+    def _planned(self, order: Order, outcome: Planned) -> bool:
         fronts = [front for front in self._fronts.values() if front.order == order]
         problem = outcome.error
         try:
@@ -186,7 +188,7 @@ class Gateway:
             self._tell_waiting(order, outcome)
         return all(front.site for front in fronts)
 
-    def _tell_waiting(self, order: Order, outcome: Outcome) -> None:
+    def _tell_waiting(self, order: Order, outcome: Planned) -> None:
         for front in self._fronts.values():
             reason = outcome.unreachable.get(str(front.service.to))
             if reason and front.order == order and not (front.site or front.down):
@@ -213,22 +215,10 @@ class Gateway:
             shared.keeper.tick()
 
     def _samples(self) -> Iterator[Sample]:
-        for front in self._fronts.values():
-            service = {"service": front.service.name}
-            yield "listening", service, int(front.site is not None)
-            yield "device_up", service, int(not front.down)
-            yield "clients", service, sum(session.owner is front for session in self._sessions)
-            for status, count in front.learnt.answers.items():
-                yield "responses_total", {**service, "status": status}, count
-        for host, seats in self._shared.seats.items():
-            yield "device_connections", {"device": host}, seats.open
-            yield "device_cap", {"device": host}, seats.cap
-            yield "queued", {"device": host}, seats.waiting
-        for (name, event), count in self._shared.events.counts.items():
-            yield "events_total", {"service": name, "event": event}, count
+        return measured(self._shared, self._fronts.values(), self._sessions)
 
 
-def _raise_errors(outcomes: dict[Order, Outcome]) -> None:
+def _raise_errors(outcomes: dict[Order, Planned]) -> None:
     for outcome in outcomes.values():
         if outcome.error:
             raise InputError(outcome.error)

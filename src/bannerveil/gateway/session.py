@@ -14,21 +14,12 @@ from bannerveil.gateway.ftp_data import Channel, listening
 from bannerveil.gateway.link import Link
 from bannerveil.gateway.visit import Visit
 from bannerveil.relay.addresses import Origin
-from bannerveil.relay.ftp import FtpRelay
-from bannerveil.relay.http.relay import HttpRelay, PlainOnTls
-from bannerveil.relay.relay import Relay, Wires
-from bannerveil.relay.rtsp import RtspRelay
-from bannerveil.relay.telnet import TelnetRelay
+from bannerveil.relay.http import PlainOnTls
+from bannerveil.relay.relay import Relay
 from bannerveil.relay.throttle import household
 
 T = TypeVar("T")
 
-RELAYS: dict[str, Callable[[Wires], Relay]] = {
-    "http": HttpRelay,
-    "ftp": FtpRelay,
-    "telnet": TelnetRelay,
-    "rtsp": RtspRelay,
-}
 LINGER_SECONDS, LAST_READ_SECONDS = 5, 60
 
 _TLS_HANDSHAKE = 0x16
@@ -76,7 +67,7 @@ class Session(End):
         self.client = peer[0].removeprefix("::ffff:")
         self.household, self.site = household(self.client), owner.site_for(self.client)
         self.front = Origin(service.scheme, own[0].removeprefix("::ffff:"), own[1])
-        self.relay = RELAYS[service.to.protocol](self)
+        self.relay = owner.relay(self)
         self._visit = visit = Visit(self, owner)
         # The actions on the device's connection are the visit's.
         self.connect, self.rest, self.hang_up = visit.connect, visit.rest, visit.hang_up
@@ -87,7 +78,7 @@ class Session(End):
             return
         self._sessions.add(self)
         self._undecided = service.scheme == "https"
-        if service.scheme == "ftps":
+        if service.listen.tls and not self._undecided:
             self.secure_client()
         self.relay.opened()
 

@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from bannerveil.config import Config, Service
+from bannerveil.config import Config
 from bannerveil.core.edit import Edit
 from bannerveil.core.errors import InputError
 from bannerveil.core.files import write_atomically
+from bannerveil.service import Service
 from bannerveil.veil import Veil
 
 FORMAT = 1

@@ -1,18 +1,16 @@
 """Read a stream of records once, keeping their words and a bounded sample of their bytes."""
 
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from bannerveil.banner import Banner
-from bannerveil.core.errors import InputError
+from bannerveil.core.errors import InputError, Notice
 from bannerveil.core.identity import LEVELS, Identity, Level
 from bannerveil.corpus.record import Record
 from bannerveil.learned.reading import Example, example_of
 
 MOST_KEPT, MOST_KEPT_BYTES = 8000, 16 * 1024
-
-Notice = Callable[[str], None]
 
 _KEYS = {"type": "'type' or 'device_type'", "vendor": "'vendor' or 'brand'", "product": "'product'"}
 

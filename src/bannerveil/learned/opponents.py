@@ -12,7 +12,7 @@ from bannerveil.learned.reading import Example, example_of
 from bannerveil.learned.scanner import LearnedScanner
 from bannerveil.learned.split import groups_of, split
 from bannerveil.learned.training import Schedule, train_scanner
-from bannerveil.learned.veiling import Veiled, can_veil
+from bannerveil.learned.veiling import Veiled
 
 _UNSEEN = 0.4
 _FEWEST = 20
@@ -55,7 +55,7 @@ def inform(
     `records` are some or all of the same banners with their bytes, and `copies` were made of them.
     """
     parts = split(examples, level, seed=seed, share=_UNSEEN)
-    veilable = {example_of(record): can_veil(record.banner) for record in records}
+    veilable = {example_of(record): not record.banner.unchangeable for record in records}
     unseen = [example for example in parts.test if example in veilable]
     groups = groups_of(unseen)
     names = sorted(set(groups))

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bannerveil.core.errors import Notice
 from bannerveil.core.identity import LEVELS, Identity, Level
 from bannerveil.corpus.record import Record
 from bannerveil.learned import store
 from bannerveil.learned.informed import Informed
-from bannerveil.learned.intake import Intake, Notice, take_in
+from bannerveil.learned.intake import Intake, take_in
 from bannerveil.learned.keywords import keyword_rules
 from bannerveil.learned.lexicon import build_lexicon
 from bannerveil.learned.networks import ARCHITECTURES, Architecture

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tqdm import tqdm
 
-from bannerveil.banner import VEILED, Banner
+from bannerveil.banner import Banner
 from bannerveil.corpus.record import Record
 from bannerveil.learned.reading import Example, example_of, text_of
 from bannerveil.learned.scanner import LearnedScanner
@@ -37,10 +37,6 @@ class Veiled:
     text: str
 
 
-def can_veil(banner: Banner) -> bool:
-    return banner.protocol in VEILED
-
-
 def veiled_copies(
     records: Iterable[Record],
     target: LearnedScanner,
@@ -51,7 +47,7 @@ def veiled_copies(
     progress: bool = False,
 ) -> list[Veiled]:
     """Veils against `target`, won or lost. A copy that reads the same as its source is left out."""
-    chosen = [record for record in records if can_veil(record.banner)]
+    chosen = [record for record in records if not record.banner.unchangeable]
     chosen = random.Random(seed).sample(chosen, min(len(chosen), _MOST_BANNERS))
     copies = []
     for turn, record in enumerate(tqdm(chosen, "veiling", leave=False, disable=not progress)):

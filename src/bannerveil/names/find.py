@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, pairwise
 
 from bannerveil import catalogue
-from bannerveil.banner import UNCHANGEABLE, Banner
+from bannerveil.banner import Banner
 from bannerveil.core.edit import Edit
 from bannerveil.core.slot import FREE, PARSED, SHOWN, Passage, Place
 from bannerveil.names.evidence import (
@@ -72,7 +72,7 @@ def _compounds(banners: list[Banner], names: Matcher) -> Iterator[Edit]:
 def _names(banner: Banner, lookup: Lookup) -> Iterator[Edit]:
     is_code = banner.kind in _NO_PROSE
     passages = banner.read(nothing) if is_code else banner.passages
-    if banner.protocol in UNCHANGEABLE:
+    if banner.unchangeable:
         passages = (Passage(banner.text, Place.REPLY, banner.protocol),)
     if any(_JOINER in passage.text for passage in passages):  # veiled: its pieces are no names
         passages = tuple(p._replace(text=_unjoined(p.text)) for p in passages)

@@ -1,17 +1,12 @@
-"""The slots of line-based text: FTP replies, Telnet greetings, SDP and plain error bodies."""
+"""The slots of line-based text: greetings and replies, SDP and plain error bodies."""
 
 import re
 from collections.abc import Iterator
 
+from bannerveil.core.protocol import PROTOCOLS
 from bannerveil.core.slot import Place, Slot
 
-_FTP_LINE = re.compile(r"^(?:(\d{3})[ -]?)?([^\r\n]*)", re.M)
-_FTP_MACHINE_READ = frozenset({"213", "227", "229", "257"})
 _LINE = re.compile(r"[^\r\n\0]+")
-# Terminal control sequences, and the prompts that login scripts wait for.
-_TELNET_KEPT = re.compile(
-    r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[()]?[0-~])|(?:login|user ?(?:name)?|pass(?:word|code)) ?:", re.I
-)
 _SDP_LINE = re.compile(
     r"^(?:[siuep]=|a=(?:tool|x-qt-text-\w+|title|author|copyright):)([^\r\n]*)"
     r"|^o=(\S*)|^([^\r\n]+)",
@@ -19,21 +14,18 @@ _SDP_LINE = re.compile(
 )
 
 
-def ftp_slots(text: str) -> Iterator[Slot]:
-    for line in _FTP_LINE.finditer(text):
-        if line[1] in _FTP_MACHINE_READ:
-            yield Slot(*line.span(2), Place.FIXED, note="clients parse this reply")
-        else:
-            yield Slot(*line.span(2), Place.REPLY, note="ftp")
-
-
-def telnet_slots(text: str) -> Iterator[Slot]:
+def line_slots(protocol: str, text: str) -> Iterator[Slot]:
+    kept = re.compile(PROTOCOLS[protocol].kept or "(?!)")
     for line in _LINE.finditer(text):
         start = line.start()
-        for kept in _TELNET_KEPT.finditer(text, *line.span()):
-            yield Slot(start, kept.start(), Place.REPLY, note="telnet")
-            start = kept.end()
-        yield Slot(start, line.end(), Place.REPLY, note="telnet")
+        for found in kept.finditer(text, *line.span()):
+            yield Slot(start, found.start(), Place.REPLY, note=protocol)
+            if found.lastindex:
+                yield Slot(
+                    *found.span(found.lastindex), Place.FIXED, note="clients parse this reply"
+                )
+            start = found.end()
+        yield Slot(start, line.end(), Place.REPLY, note=protocol)
 
 
 def sdp_slots(text: str) -> Iterator[Slot]:

@@ -39,10 +39,17 @@ class _Challenge:
     uses: int = 0
 
 
+def is_digest(authorization: str) -> bool:
+    return authorization[:7].lower() == "digest "
+
+
 def proof_of(authorization: str) -> str:
     """What the throttle knows a login by."""
-    is_digest = authorization[:7].lower() == "digest "
-    return f"nonce {_parameters(authorization).get('nonce')}" if is_digest else authorization
+    return (
+        f"nonce {_parameters(authorization).get('nonce')}"
+        if is_digest(authorization)
+        else authorization
+    )
 
 
 def is_stale(head: Head) -> bool:
@@ -87,7 +94,7 @@ class DigestLogin:
     def signed(self, request: Request, account: Account) -> Request:
         """The request with an answer to the device's latest challenge, if it has made one."""
         if not (challenge := self._challenge):
-            ours = request.head.get("authorization")[:7].lower() == "digest "
+            ours = is_digest(request.head.get("authorization"))
             return request._replace(head=request.head.without("authorization")) if ours else request
         challenge.uses += 1
         kept = ("realm", "nonce", "opaque", "algorithm")

@@ -8,7 +8,7 @@ from collections import deque
 
 from bannerveil.core.errors import InputError
 from bannerveil.relay.ftp_replies import BEFORE_LOGIN, FtpReplies, passive_port, standard_text
-from bannerveil.relay.relay import Ending, Relay, Wires
+from bannerveil.relay.relay import Ending, TurnTaking, Wires
 
 MAX_LINE = 8 * 1024
 LOGIN_SECONDS, GREETING_SECONDS = 120, 30
@@ -21,18 +21,18 @@ _LOGIN = (b"USER", b"PASS", b"ACCT")
 _URGENT = (b"ABOR", b"STAT", b"NOOP")
 
 
-class FtpRelay(Relay):
+class FtpRelay(TurnTaking):
     def __init__(self, wires: Wires) -> None:
         super().__init__(wires)
         self._site = wires.site
         self._replies = FtpReplies()
-        self._unread = self._user = self._proof = b""
+        self._user = self._proof = b""
         self._asked: deque[bytes] = deque()
         """The commands that the device has yet to answer."""
         self._deferred: list[bytes] = []
         self._client_tls, self._device_tls = wires.front.scheme == "ftps", self._site.to.tls
         self._connecting = self._greeted = self._logged_in = self._protected = False
-        self._transferring = self._securing = self._leaving = False
+        self._transferring = self._securing = False
         self._age = 0
 
     @property
@@ -44,14 +44,6 @@ class FtpRelay(Relay):
             self.wires.to_client(self._site.rewriter.ftp_greeting(b"220 \r\n"))
         else:
             self._connect()
-
-    def from_client(self, data: bytes) -> None:
-        self._unread += data
-        self._read()
-
-    def client_ended(self) -> None:
-        self._leaving = True
-        self._read()
 
     def device_ready(self, reused: bool) -> None:
         if self._securing:
@@ -127,7 +119,7 @@ class FtpRelay(Relay):
             return b"200 OK."
         if verb == b"PASS":
             self._proof = b"%b\n%b" % (self._user, argument)
-            attempts, proof = self._site.rules.login_attempts, self._proof.decode("latin-1")
+            attempts, proof = self._site.policy.login_attempts, self._proof.decode("latin-1")
             if self._site.throttle.wait(self.wires.client, proof, attempts):
                 return b"421 Too many failed logins; try again later."
         if self._logged_in or not self._site.veil.cover or verb in (*_LOGIN, b"PBSZ", b"PROT"):
@@ -170,7 +162,7 @@ class FtpRelay(Relay):
         elif _NAMES_FILES.match(asked):  # the user's own, which must not change
             self.wires.to_client(reply)
         else:
-            self.wires.to_client(self._site.rewriter.ftp(reply))
+            self.wires.to_client(self._site.rewriter.lines("ftp", reply))
         if verb in _LOGIN:
             self._note_login(code)
 
@@ -193,7 +185,7 @@ class FtpRelay(Relay):
 
     def _passive(self, verb: bytes, theirs: int) -> bytes:
         """Only the port is taken from the device: the address that it names may be anyone's."""
-        address = self._site.rules.passive_address or self.wires.front.host
+        address = self._site.policy.passive_address or self.wires.front.host
         if verb != b"EPSV" and ":" in address:
             return b"425 Use EPSV."
         secure = self._protected

@@ -32,7 +32,7 @@ class Attempt:
 
     def check_pace(self) -> None:
         """Asked again at the front of the queue, where guesses sent all at once would pass."""
-        attempts = self._site.rules.login_attempts
+        attempts = self._site.policy.login_attempts
         if self._proof and (
             wait := self._site.throttle.wait(self._wires.client, self._proof, attempts)
         ):
@@ -75,6 +75,6 @@ class Attempt:
         self._site.throttle.note(self._wires.client, self._proof, self._door, refused=refused)
         if refused and self._proof:
             self._wires.report("login_failed")
-            ours = self._account and self._account.password == self._site.rules.password
+            ours = self._account and self._account.password == self._site.policy.password
             if ours and self._site.is_news("password"):
                 self._wires.report("warning", message="the device refuses the configured password")

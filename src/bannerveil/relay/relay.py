@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from enum import Enum, auto
+from importlib import import_module
 from typing import Protocol, TypeVar
 
 from bannerveil.relay.addresses import Origin
@@ -136,3 +137,30 @@ class Relay:
 
     def tick(self, quiet: int) -> None:
         """A second has passed. Nothing has moved either way for `quiet` of them."""
+
+
+class TurnTaking(Relay):
+    """A relay that keeps what the client has sent until it is that command's turn."""
+
+    _unread = b""
+    _leaving = False
+
+    def from_client(self, data: bytes) -> None:
+        self._unread += data
+        self._read()
+
+    def client_ended(self) -> None:
+        self._leaving = True
+        self._read()
+
+    def _read(self) -> None:
+        """Take from `_unread` whatever may be acted on now."""
+        raise NotImplementedError
+
+
+def relay_for(protocol: str) -> type[Relay]:
+    """`FtpRelay` in `relay/ftp.py`, and so on."""
+    relay: type[Relay] = getattr(
+        import_module(f"bannerveil.relay.{protocol}"), f"{protocol.capitalize()}Relay"
+    )
+    return relay

@@ -10,7 +10,7 @@ from bannerveil.protocols.head import Field, Head
 from bannerveil.protocols.request import Refusal, Request, head_length
 from bannerveil.relay.addresses import Origin
 from bannerveil.relay.login import Attempt
-from bannerveil.relay.relay import Ending, Relay, Wires
+from bannerveil.relay.relay import Ending, TurnTaking, Wires
 from bannerveil.relay.rtsp_replies import (
     MAX_BODY,
     Message,
@@ -32,7 +32,7 @@ class _Asked(NamedTuple):
     attempt: Attempt
 
 
-class RtspRelay(Relay):
+class RtspRelay(TurnTaking):
     """One request is with the device at a time, since its CSeq may not tell replies apart."""
 
     def __init__(self, wires: Wires) -> None:
@@ -41,22 +41,13 @@ class RtspRelay(Relay):
         self._login = self._site.new_login()
         self._replies = Replies(self._site)
         self._public = wires.front
-        self._unread = b""
         self._asked: _Asked | None = None
-        self._connected = self._reused = self._playing = self._leaving = False
+        self._connected = self._reused = self._playing = False
         self._age = 0
 
     @property
     def idle(self) -> bool:
         return not (self._asked or self._playing)
-
-    def from_client(self, data: bytes) -> None:
-        self._unread += data
-        self._read()
-
-    def client_ended(self) -> None:
-        self._leaving = True
-        self._read()
 
     def device_ready(self, reused: bool) -> None:
         self._connected, self._reused = True, False

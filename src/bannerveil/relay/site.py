@@ -1,4 +1,4 @@
-"""What all connections to one service share: its veil, its rules and what it has learnt."""
+"""What all connections to one service share: its veil, its policy and what it has learnt."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -22,7 +22,7 @@ _REMEMBERED = 512 * 1024
 
 
 @dataclass(frozen=True, slots=True)
-class Rules:
+class Policy:
     """The settings that relays act on. docs/config.md explains each."""
 
     hosts: tuple[str, ...] = ()
@@ -66,7 +66,7 @@ class Site:
     to: Address
     veil: Veil
     addresses: Addresses
-    rules: Rules = field(default_factory=Rules)
+    policy: Policy = field(default_factory=Policy)
     trusted: bool = False
     """These clients get the device as it is."""
     learnt: Learnt = field(default_factory=Learnt)
@@ -83,8 +83,10 @@ class Site:
         self.tick(0)
 
     def new_login(self) -> DigestLogin:
-        rules = self.rules
-        return DigestLogin(self.cover.realm, rules.user, rules.password, self.to.protocol == "rtsp")
+        policy = self.policy
+        return DigestLogin(
+            self.cover.realm, policy.user, policy.password, self.to.protocol == "rtsp"
+        )
 
     def tick(self, now: float) -> None:
         self.date = formatdate(now, usegmt=True)

@@ -172,13 +172,13 @@ class TelnetRelay(Relay):
 
     def _is_throttled(self) -> bool:
         site = self.wires.site
-        return site.throttle.wait(self.wires.client, self._password, site.rules.login_attempts) > 0
+        return site.throttle.wait(self.wires.client, self._password, site.policy.login_attempts) > 0
 
     def _flush(self, size: int) -> None:
         text, self._text = self._text[:size], self._text[size:]
         self._shown = (self._shown + text)[-_TAIL:]
         echo = self._options.at_prompt() if _ASKS.search(self._shown) else b""
-        self.wires.to_client(self.wires.site.rewriter.telnet(text) + echo)
+        self.wires.to_client(self.wires.site.rewriter.lines("telnet", text) + echo)
 
     def _to_device(self, data: bytes) -> None:
         if self._early is None:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from bannerveil.audit import Audit, Leak, Reading
 from bannerveil.banner import Banner
 from bannerveil.core.edit import Action, Edit
-from bannerveil.core.identity import Verdict
 from bannerveil.core.printable import counted
 from bannerveil.core.slot import Place
 from bannerveil.report.importance import importance
@@ -26,13 +25,6 @@ def standing(audit: Audit) -> tuple[str, str]:
     if audit.leaks:
         return "hidden, with leaks" if audit.veil else "names readable", "warn"
     return "hidden" if audit.veil else "not identified", "good"
-
-
-def said(verdict: Verdict) -> str:
-    if not verdict.identity:
-        return f"only the software: {short(verdict.software)}" if verdict.software else "nothing"
-    confidence = "" if verdict.confidence is None else f", {verdict.confidence:.0%} sure"
-    return short(f"{verdict.identity}{confidence}")
 
 
 def device_section(
@@ -72,14 +64,19 @@ def _verdict(reading: Reading) -> list[Content]:
     before = reading.clearest(reading.before)
     if reading.after:
         after = reading.still
-        second: Content = said(after)
+        second: Content = short(str(after))
         state = "misled" if after.identity else "silenced" if before.identity else ""
     else:
         second, state = tag("code", short(" | ".join(before.evidence), 120)), ""
     outcome = (
         pill("names it", "bad") if reading.identified else pill(state, "good") if state else ""
     )
-    return [reading.scanner, tag("b" if before.identity else "span", said(before)), second, outcome]
+    return [
+        reading.scanner,
+        tag("b" if before.identity else "span", short(str(before))),
+        second,
+        outcome,
+    ]
 
 
 def _leaks(audit: Audit) -> Content:

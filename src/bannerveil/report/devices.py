@@ -3,15 +3,15 @@
 import os
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from bannerveil.audit import Audit
-from bannerveil.banner import UNCHANGEABLE
 from bannerveil.browser import is_page
 from bannerveil.core.edit import Look
+from bannerveil.core.errors import Notice
 from bannerveil.core.printable import counted
-from bannerveil.report.device import device_section, said, standing
+from bannerveil.report.device import device_section, standing
 from bannerveil.report.markup import Content, aside, pill, short, table, tag
 from bannerveil.report.page import figures, write_page
 from bannerveil.report.screenshots import screenshots
@@ -56,7 +56,7 @@ def write_report(
     audits: Iterable[Audit],
     *,
     scanners: Sequence[Scanner] = (),
-    notice: Callable[[str], None] = warnings.warn,
+    notice: Notice = warnings.warn,
     unreachable: Sequence[object] = (),
     pictures: bool = True,
 ) -> None:
@@ -151,7 +151,7 @@ def _row(number: int, audit: Audit) -> list[Content]:
     return [
         tag("a", name, href=f"#device-{number}") if number < MAX_DETAILED else name,
         pill(*standing(audit)),
-        said(naming[0].clearest(verdicts)) if naming else "",
+        short(str(naming[0].clearest(verdicts))) if naming else "",
         ", ".join(reading.scanner for reading in naming),
         tag("code", short(", ".join(dict.fromkeys(leak.word for leak in audit.leaks)), 80)),
     ]
@@ -178,13 +178,13 @@ def _steps(audits: list[Audit]) -> Iterator[Content]:
             "that undoes escapes and invisible characters. Use --look visible to stop those too."
         )
     fixed = {
-        audit.banners[index].protocol
+        audit.banners[index].unchangeable
         for audit in exposed
         for index in [leak.banner for leak in audit.leaks]
         + [index for reading in audit.readings for index in reading.identified]
     }
-    for protocol in sorted(fixed & UNCHANGEABLE.keys()):
-        yield f"No veil can change this; {UNCHANGEABLE[protocol]}."
+    for reason in sorted(filter(None, fixed)):
+        yield f"No veil can change this; {reason}."
     if exposed or any(audit.veil for audit in audits):
         yield "Close the device's own ports to outsiders, who could otherwise go round the veil."
     yield "Scan again after a firmware update, which can bring new names."

@@ -1,18 +1,18 @@
 """A device's page as people see it, before a veil and after."""
 
 import base64
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from bannerveil.audit import Audit
 from bannerveil.browser import Browser, Change, View, chromium, is_page
-from bannerveil.core.errors import InputError, MissingExtra
+from bannerveil.core.errors import InputError, MissingExtra, Notice
 from bannerveil.report.markup import Html, aside, joined, pill, short, tag
 
 MAX_DEVICES = 4
 _MAX_PICTURE = 1_500_000
 
 
-def screenshots(audits: Sequence[Audit], notice: Callable[[str], None]) -> dict[int, Html]:
+def screenshots(audits: Sequence[Audit], notice: Notice) -> dict[int, Html]:
     """By index, for the first few devices that have a page. Nothing without Chromium."""
     pages = [
         (n, page) for n, audit in enumerate(audits) if (page := _front_page(audit)) is not None

@@ -81,7 +81,7 @@ class Hits:
         """Give each character of the slot to the strongest, then longest, hit that covers it."""
         owners: dict[int, Hit] = {}
         for hit in sorted(hits, key=lambda h: (_STRENGTH[h.edit.action], h.start - h.end)):
-            if not hit.edit.applies_in(slot.place):
+            if slot.place not in hit.edit.where:
                 continue
             if (
                 hit.edit.action is Action.REPLACE

@@ -1,7 +1,7 @@
 """The one implementation of a veil, which the search, the files and the gateway all go through."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 
@@ -13,9 +13,9 @@ from bannerveil.protocols.content import Kind
 from bannerveil.protocols.fields import field_slots
 from bannerveil.protocols.head import Head
 from bannerveil.protocols.html import HtmlSlots
-from bannerveil.protocols.lines import ftp_slots, telnet_slots
+from bannerveil.protocols.lines import line_slots
 from bannerveil.protocols.slots import MARKUP, body_slots
-from bannerveil.protocols.text import charset_of, decode, splice
+from bannerveil.protocols.text import Patch, charset_of, decode, splice
 from bannerveil.rewrite.envelope import covered, ordered
 from bannerveil.rewrite.hashes import closing_patches, neutral_icon, salted_icon
 from bannerveil.rewrite.matcher import Matcher
@@ -57,6 +57,8 @@ class Rewriter:
         self._hashed, self._spared, self._salt = frozenset(hashed), frozenset(spared), salt
 
     def banner(self, banner: Banner) -> Banner:
+        if banner.unchangeable:
+            return banner
         if head := banner.head:
             body = self.body(banner.kind, head, banner.body, banner.path).body
             sized = self.cover or (head.get("content-length") and body != banner.body)
@@ -67,11 +69,11 @@ class Rewriter:
         elif banner.protocol == "ftp":
             data = self.ftp_greeting(banner.data)
         elif banner.protocol == "telnet" and self.cover:
-            data = self.telnet_opening() + self.telnet(telnet.without_commands(banner.data))
-        elif banner.protocol == "telnet":
-            data = self.telnet(banner.data)
+            data = self.telnet_opening() + self.lines(
+                "telnet", telnet.without_commands(banner.data)
+            )
         else:
-            return banner
+            data = self.lines(banner.protocol, banner.data)
         return Banner(banner.protocol, data, banner.path, banner.origin)
 
     def head(self, head: Head) -> Head:
@@ -99,15 +101,20 @@ class Rewriter:
     ) -> Rewritten:
         """A body of text, or a part of a page from one cut to another, which `ends` it or not."""
         text = decode(body, codec)
-        hits = Hits(text, self.matcher, markup=kind in MARKUP)
-        slots = body_slots(kind, head, text, hits.wanted, self._spared)
-        patches = list(hits.patches(slots, self.look, empty_comments=self.cover is not None))
+        patches, slots = self._patches(kind, head, text, empty_comments=self.cover is not None)
         if not isinstance(slots, HtmlSlots):
             return Rewritten(splice(body, text, patches, codec))
         if ends and self.cover and slots.ends_in_markup:
             closing = closing_patches(text, self._salt, self.cover.comment)
             patches += [patch for patch in closing if not patches or patch.start >= patches[-1].end]
         return Rewritten(splice(body, text, patches, codec), _paths(path, slots.hashed))
+
+    def patches(self, banner: Banner) -> list[Patch]:
+        """The changes that the edits alone make to the text of a response's body."""
+        kind = banner.kind
+        if not banner.head or kind in (Kind.DATA, Kind.ICON) or self.is_hashed(banner.path, kind):
+            return []
+        return self._patches(kind, banner.head, banner.text, empty_comments=False)[0]
 
     def is_hashed(self, path: str, kind: Kind) -> bool:
         """A login or error page that is served at such a path is veiled like any other."""
@@ -117,29 +124,31 @@ class Rewriter:
         """The first replies of a session: any number of 220s become the cover's one."""
         if self.cover and (greeting := _FTP_GREETING.match(replies)):
             ours = f"220 {written(self.cover.ftp_greeting, _REPLY)}\r\n".encode()
-            return ours + self.ftp(replies[greeting.end() :])
-        return self.ftp(replies)
-
-    def ftp(self, replies: bytes) -> bytes:
-        return self._lines(replies, ftp_slots)
+            return ours + self.lines("ftp", replies[greeting.end() :])
+        return self.lines("ftp", replies)
 
     def telnet_opening(self) -> bytes:
         """Our negotiation and the cover's greeting, which go out before the device's text."""
         greeting = written(self.cover.telnet_greeting, _REPLY) if self.cover else ""
         return telnet.OPENING + (f"{greeting}\r\n".encode() if greeting else b"")
 
-    def telnet(self, text: bytes) -> bytes:
-        """Text from before the login. A name split between two calls is missed."""
-        return self._lines(text, telnet_slots)
+    def lines(self, protocol: str, data: bytes) -> bytes:
+        """What a device says in a protocol of lines. A name split between two calls is missed."""
+        text = decode(data)
+        patches = Hits(text, self.matcher).patches(line_slots(protocol, text), self.look)
+        return splice(data, text, patches)
 
     def restore(self, address: str) -> str:
         """Undo our spelling of a name in a path or a cookie's name, which devices do not decode."""
         plain = _ESCAPED_LETTER.sub(lambda escape: unquote(escape[0]), address)
         return plain if plain != address and self.matcher.find(plain) else address
 
-    def _lines(self, data: bytes, slots: Callable[[str], Iterable[Slot]]) -> bytes:
-        text = decode(data)
-        return splice(data, text, Hits(text, self.matcher).patches(slots(text), self.look))
+    def _patches(
+        self, kind: Kind, head: Head, text: str, *, empty_comments: bool
+    ) -> tuple[list[Patch], Iterable[Slot]]:
+        hits = Hits(text, self.matcher, markup=kind in MARKUP)
+        slots = body_slots(kind, head, text, hits.wanted, self._spared)
+        return list(hits.patches(slots, self.look, empty_comments=empty_comments)), slots
 
 
 def _paths(page: str, links: Iterable[str]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from bannerveil.banner import Banner
 from bannerveil.core.errors import InputError
-from bannerveil.core.identity import LEVELS, Identity, Level, Verdict
+from bannerveil.core.identity import LEVELS, Level, Verdict
 from bannerveil.core.table import suggestion
 
 Predict = Callable[[list[bytes]], Iterable[Iterable[float]]]
@@ -65,4 +65,4 @@ class BlackBox:
 def likeliest(row: Sequence[float], labels: Sequence[str], level: Level) -> Verdict:
     """A classifier's verdict, from its confidence in each label."""
     best = max(range(len(row)), key=row.__getitem__)
-    return Verdict(Identity(**{level: labels[best]}), confidence=row[best])
+    return Verdict.of(level, labels[best], row[best])

@@ -14,6 +14,7 @@ from bannerveil.banner import Banner
 from bannerveil.core.errors import InputError
 from bannerveil.core.files import read_bytes
 from bannerveil.core.identity import Verdict
+from bannerveil.core.protocol import PROTOCOLS
 from bannerveil.scanners.labels import device
 from bannerveil.scanners.patterns.index import Index
 from bannerveil.scanners.patterns.pattern import Found, Pattern
@@ -120,7 +121,9 @@ class NmapScanner:
     def indexed(self, protocol: str) -> tuple[list[Rule], Index]:
         """The rules that a banner meets, in their order."""
         if protocol not in self._indexed:
-            probes = dict.fromkeys(PROBES.get(protocol, ()))
+            probes = dict.fromkeys(
+                PROBES.get(protocol, _GREETING * bool(PROTOCOLS[protocol].greeting))
+            )
             rules = [rule for probe in probes for rule in self.rules if rule.probe == probe]
             self._indexed[protocol] = rules, Index([rule.pattern for rule in rules])
         return self._indexed[protocol]

@@ -7,10 +7,11 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 
-from bannerveil.banner import UNCHANGEABLE, VEILED, Banner
+from bannerveil.banner import Banner
 from bannerveil.core.errors import InputError
 from bannerveil.core.files import read_text, write_atomically
 from bannerveil.core.identity import LEVELS, Identity, Verdict
+from bannerveil.core.protocol import PROTOCOLS
 from bannerveil.core.table import Table, suggestion
 from bannerveil.scanners.fields import whole_text
 from bannerveil.scanners.labels import combined
@@ -20,7 +21,6 @@ from bannerveil.scanners.patterns.pattern import Found, Pattern
 FORMAT = 1
 
 _KEYS = ("pattern", "keyword", *LEVELS, "software", "protocol", "example")
-_PROTOCOLS = (*VEILED, *UNCHANGEABLE)
 _CAPTURE = re.compile(r"\$(\d)")
 
 
@@ -126,6 +126,6 @@ def _rule(values: object, where: str) -> Rule:
         raise table.error("give either a 'pattern' or a 'keyword'")
     if not identity and not software:
         raise table.error("it names nothing; add a 'type', 'vendor', 'product' or 'software'")
-    if protocol and protocol not in _PROTOCOLS:
-        raise table.error(f"unknown protocol {protocol!a}; {suggestion(protocol, _PROTOCOLS)}")
+    if protocol and protocol not in PROTOCOLS:
+        raise table.error(f"unknown protocol {protocol!a}; {suggestion(protocol, PROTOCOLS)}")
     return Rule(identity, pattern, keyword, software, protocol, table.get("example", ""))

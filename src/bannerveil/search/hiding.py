@@ -9,16 +9,13 @@ from functools import cached_property
 from bannerveil.banner import Banner
 from bannerveil.core.edit import Action, Edit
 from bannerveil.core.slot import FREE, PARSED, SHOWN, Place
+from bannerveil.protocols.copied import SECRET_LABEL
 from bannerveil.protocols.references import Decoded
 from bannerveil.rewrite.matcher import squashed
 from bannerveil.spaces.lexicon import WORD
 
 _COPIED_FROM = frozenset({Place.TEXT, Place.FOCUS})
-_LABEL = re.compile(
-    r"\b(?:pass(?:word|phrase|code)?|key|psk|pin|secret|token|serial|s/n|ssid|address|host ?name)\b"
-    r"[^:=]{0,20}(?:[:=]|\bis\b|$)",
-    re.I,
-)
+_LABEL = re.compile(rf"(?:{SECRET_LABEL}|\baddress\b)[^:=]{{0,20}}(?:[:=]|\bis\b|$)", re.I)
 _CODE = re.compile(r"\d|@|://|\w\.\w")
 _LONGEST = 64
 
@@ -88,7 +85,7 @@ def by_weight(words: Iterable[Word], weights: Counter[str]) -> list[Word]:
 
 def plainly(edit: Edit) -> list[Edit]:
     """The same edit, with escapes wherever it would write an invisible character."""
-    places = edit.places or frozenset(Place)
+    places = edit.where
     if edit.action is not Action.HIDE or places.isdisjoint(SHOWN):
         return [edit]
     unseen = [replace(edit, places=places & FREE)] if places & FREE else []

@@ -6,7 +6,7 @@ from heapq import nlargest
 
 from bannerveil.banner import Banner
 from bannerveil.core.edit import Cover
-from bannerveil.core.identity import LEVELS, Identity, Verdict
+from bannerveil.core.identity import LEVELS, Verdict
 from bannerveil.scanners.scanner import Scanner, Scorer
 from bannerveil.search.outcome import Answer
 from bannerveil.spaces.lexicon import WORD
@@ -72,8 +72,7 @@ class ScorerJudge:
 
     def _verdict(self, banner: Banner) -> Verdict:
         row, (best, *_) = self.asked[banner]
-        identity = Identity(**{self._scorer.level: self._scorer.labels[best]})
-        return Verdict(identity, confidence=row[best])
+        return Verdict.of(self._scorer.level, self._scorer.labels[best], row[best])
 
 
 def judge_for(scanner: Scanner, originals: Sequence[Banner]) -> RuleJudge | ScorerJudge:

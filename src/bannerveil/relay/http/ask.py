@@ -10,6 +10,7 @@ from bannerveil.core.address import PORTS
 from bannerveil.protocols.head import Field, Head
 from bannerveil.protocols.request import Refusal, Request
 from bannerveil.relay.addresses import Origin
+from bannerveil.relay.digest import is_digest
 from bannerveil.relay.http.validators import CONDITIONS, device_condition, single_range
 from bannerveil.relay.site import Site
 
@@ -141,7 +142,7 @@ def _public(head: Head, front: Origin, site: Site) -> Origin:
         if not (found := _HOST.fullmatch(hosts[0].lower())):
             raise Refusal(400, "a malformed Host")
         public = Origin(front.scheme, found[1] or found[2], int(found[3] or PORTS[front.scheme]))
-    if site.rules.hosts and not (hosts and public.host.rstrip(".") in site.rules.hosts):
+    if site.policy.hosts and not (hosts and public.host.rstrip(".") in site.policy.hosts):
         raise Refusal(200, "a name that is not in 'hosts'")
     return public
 
@@ -152,12 +153,12 @@ def _target(request: Request, site: Site) -> str:
     target = f"/{request.target[absolute.end() :]}" if absolute else request.target
     if not target.startswith("/") and (request.method, target) != ("OPTIONS", "*"):
         raise Refusal(400, "a target that is not a path")
-    if site.rules.deny and _plain(target).startswith(tuple(map(_plain, site.rules.deny))):
+    if site.policy.deny and _plain(target).startswith(tuple(map(_plain, site.policy.deny))):
         raise Refusal(404, "a path in 'deny'")
-    if site.rules.deny and ".." in _decoded(target.partition("?")[0]):
+    if site.policy.deny and ".." in _decoded(target.partition("?")[0]):
         raise Refusal(404, "a path that may lead to one in 'deny'")
     plain = site.rewriter.restore(target)
-    digest = request.head.get("authorization")[:7].lower() == "digest "
+    digest = is_digest(request.head.get("authorization"))
     # A page's scripts read its address, and a Digest is a hash over it.
     if plain != target and (digest or request.head.get("upgrade-insecure-requests")):
         location = "/." * plain.startswith(("//", "/\\")) + plain  # or it would name a host
@@ -177,7 +178,7 @@ def _plain(target: str) -> str:
 
 def _fields(head: Head, site: Site, public: Origin) -> Iterator[Field]:
     # Mapping every name would switch off the device's own check against DNS rebinding.
-    is_ours = bool(site.rules.hosts or _LITERAL.fullmatch(public.host))
+    is_ours = bool(site.policy.hosts or _LITERAL.fullmatch(public.host))
     host = site.to.authority if is_ours else head.get("host")
     for name, value in head.fields:
         key = name.lower()

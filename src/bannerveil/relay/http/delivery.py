@@ -260,7 +260,7 @@ class Delivery:
         self._finish(keep_alive)
 
     def _repairs(self) -> bool:
-        return self._reply.site.rules.repair_length and "html" in self._reply.label
+        return self._reply.site.policy.repair_length and "html" in self._reply.label
 
     def _finish(self, keep_alive: bool) -> None:
         self._owner.finish(reusable=self._is_reusable(), keep_alive=keep_alive)

@@ -63,7 +63,7 @@ class Exchange:
     def device_ready(self, reused: bool) -> None:
         ask, wire, body = self.ask, self.ask.wire, self._body
         self.connected, self._reused = True, reused
-        if self._attempt or self._ranged or ask.length is None or self._site.rules.forwarded_for:
+        if self._attempt or self._ranged or ask.length is None or self._site.policy.forwarded_for:
             try:
                 wire = self._head()
             except Refusal as refusal:
@@ -169,7 +169,7 @@ class Exchange:
         if self._ranged:
             plain = request.head if self.ask.takes_gzip else request.head.without("accept-encoding")
             request = request._replace(head=plain.plus(*self.ask.range))
-        if self._site.rules.forwarded_for:
+        if self._site.policy.forwarded_for:
             request = request.setting("X-Forwarded-For", self._wires.client)
         if self._attempt:
             self._attempt.check_pace()

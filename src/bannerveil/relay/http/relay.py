@@ -171,7 +171,7 @@ class HttpRelay(Relay):
         if not self._exchange:
             return
         self.wires.site.learnt.answers[self._exchange.status] += 1
-        if self.wires.site.rules.log_requests:
+        if self.wires.site.policy.log_requests:
             ask, status = self._exchange.ask, self._exchange.status  # a query may be secret
             self.wires.report("request", method=ask.request.method, path=ask.path, status=status)
         self._ask = self._exchange = None

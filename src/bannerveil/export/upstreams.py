@@ -5,22 +5,23 @@ from typing import NamedTuple
 
 from bannerveil.banner import Banner
 from bannerveil.capture import capture
-from bannerveil.config import Config, Service
+from bannerveil.config import Config
 from bannerveil.core.address import Address
 from bannerveil.core.errors import DeviceError, InputError
 from bannerveil.gateway.veils import kept_veil, orders
 from bannerveil.planner import plan
+from bannerveil.service import Service
 from bannerveil.veil import Veil
 
 
-class Front(NamedTuple):
+class Upstream(NamedTuple):
     service: Service
     veil: Veil
     banners: tuple[Banner, ...] = ()
     """What the device says today. Empty if it could not be reached."""
 
 
-def fronts(config: Config) -> list[Front]:
+def upstreams(config: Config) -> list[Upstream]:
     """With the veil that `serve` would use. One that is planned here is not kept."""
     services = [service for service in config.services if service.to.protocol == "http"]
     if not services:
@@ -45,5 +46,5 @@ def fronts(config: Config) -> list[Front]:
             veil = plan(
                 banners, look=order.look, names=order.names, keep=order.keep, decoy=order.decoy
             )
-        result.append(Front(service, veil, () if isinstance(pages, DeviceError) else pages))
+        result.append(Upstream(service, veil, () if isinstance(pages, DeviceError) else pages))
     return result
