@@ -103,7 +103,12 @@ def test_ffmpeg_logs_in_falls_back_to_tcp_and_gets_the_same_frames(
             assert (b"Acme" in read_head(stranger)) != knows_password
 
 
-def test_ffmpeg_gets_the_same_frames_over_an_http_tunnel(tmp_path, camera):
+@pytest.mark.parametrize("knows_password", [False, True])
+def test_ffmpeg_gets_the_same_frames_over_an_http_tunnel(tmp_path, camera, knows_password):
     port, direct = camera
-    with veiled(tmp_path, f"http://127.0.0.1:{port}") as front:
+    (tmp_path / "password").write_text("pw")
+    keys = {"user": "admin", "password_file": "password"} if knows_password else {}
+    with veiled(tmp_path, f"http://127.0.0.1:{port}", **keys) as front:
         assert frames(front.port, "-rtsp_transport", "http") == direct
+        shows = any("Digest realm" in str(details) for _, details in front.events)
+        assert shows != knows_password

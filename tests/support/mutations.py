@@ -3,6 +3,7 @@
 import gzip
 import re
 import zlib
+from base64 import b64encode
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
@@ -20,6 +21,8 @@ from tests.support.wires import OK, PAGE, VEIL, Dialogue, get, reply, site
 TURN = b"~~"
 """Separates what the client says from what the device answers, in turn."""
 
+_BASE64 = re.compile(rb"[A-Za-z0-9+/=]*")
+_TUNNEL = get("/", "Content-Type: application/x-rtsp-tunnelled", "Content-Length: 9", method="POST")
 _HEAD = Head("HTTP/1.1", 200, "OK")
 _LOOKS = [replace(VEIL, look=look) for look in Look]
 _DIGEST = 'Digest realm="Restricted", nonce="n", qop="auth", algorithm=MD5, uri="/", response="r"'
@@ -44,11 +47,14 @@ def requests(data):
         return Dialogue(at, seed=seed, scheme="https").says(data).forwarded()
 
     whole, cut = _both_ways(data, play)
-    assert whole == cut
+    assert whole == cut or b"x-rtsp" in data.lower()  # a tunnel flows until its first fault
     if whole:  # exactly one request, framed as it says
         size = head_length(whole + b"\r\n\r\n") if len(whole) < 30_000 else 0
         request = Request.parse(whole[:size]) if size else None
-        assert not request or b"x-rtsp" in whole.lower() or request.length() == len(whole) - size
+        if request and b"x-rtsp" in whole.lower():
+            assert request.length() in (None, len(whole) - size) or _BASE64.fullmatch(whole, size)
+        else:
+            assert not request or request.length() == len(whole) - size
 
 
 def replies(data):
@@ -119,6 +125,11 @@ SAMPLES = {
         _REFUSAL,
     ],
     http: [
+        _TUNNEL
+        + b64encode(f"PLAY * RTSP/1.0\r\nAuthorization: {_DIGEST}\r\n\r\n$\0\0\1a".encode()),
+        TURN.join(
+            [get("/a?1"), reply(b"[1]"), get("/a?2"), reply(b"[1]"), get("/a?3"), reply(b"[22]")]
+        ),
         TURN.join([get("/", "Authorization: Basic YTpi"), _REFUSAL, b"", reply(), get(), reply()]),
         TURN.join(
             [

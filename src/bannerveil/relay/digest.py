@@ -69,6 +69,10 @@ class DigestLogin:
         self._used: Recent[int, bool] = Recent(16384)
         self._challenge: _Challenge | None = None
 
+    @property
+    def has_challenge(self) -> bool:
+        return self._challenge is not None
+
     def account(self, request: Request, *, secure: bool) -> Account | None:
         """Whom we must log in as, or None to pass the request on. Refuses a wrong login."""
         scheme, _, rest = request.head.get("authorization").partition(" ")

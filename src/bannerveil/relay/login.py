@@ -18,7 +18,7 @@ class Attempt:
         self._proof = self._proof or form.decode("latin-1")
         self._door = f"{request.method} {request.target}"
         self._account: Account | None = None
-        self._repeated = False
+        self._repeated = self._answered_challenge = False
 
     def check(self) -> None:
         """Raises Refusal for a login that the device need not see."""
@@ -39,6 +39,7 @@ class Attempt:
             raise Refusal(429, "too many failed logins", ("Retry-After", str(wait)))
 
     def signed(self, request: Request) -> Request:
+        self._answered_challenge = self._login.has_challenge
         return self._login.signed(request, self._account) if self._account else request
 
     def should_repeat(self, head: Head, *, possible: bool = True) -> bool:
@@ -51,7 +52,8 @@ class Attempt:
             if helps and possible:
                 self._repeated = True
                 return True
-            if helps or self._is_form or is_stale(head):
+            # A guess in a request that we cannot repeat still counts, if the device could judge it.
+            if (helps and not self._answered_challenge) or self._is_form or is_stale(head):
                 return False
         if head.status <= 401 and head.status != 400:
             self._note(refused=head.status == 401)

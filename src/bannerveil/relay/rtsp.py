@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bannerveil.core.address import Address
 from bannerveil.core.errors import InputError
 from bannerveil.protocols.head import Field, Head
-from bannerveil.protocols.request import Refusal, Request, head_length
+from bannerveil.protocols.request import Refusal, Request
 from bannerveil.relay.addresses import Origin
 from bannerveil.relay.login import Attempt
 from bannerveil.relay.relay import Ending, TurnTaking, Wires
@@ -16,8 +16,8 @@ from bannerveil.relay.rtsp_replies import (
     Message,
     Replies,
     frames_length,
-    without_addresses,
 )
+from bannerveil.relay.rtsp_requests import first_request, for_device
 from bannerveil.rewrite.envelope import covered, ordered
 
 FIRST_REQUEST_SECONDS, ANSWER_SECONDS = 30, 10
@@ -38,7 +38,7 @@ class RtspRelay(TurnTaking):
     def __init__(self, wires: Wires) -> None:
         super().__init__(wires)
         self._site = wires.site
-        self._login = self._site.new_login()
+        self._login = self._site.new_login(rtsp=True)
         self._replies = Replies(self._site)
         self._public = wires.front
         self._asked: _Asked | None = None
@@ -105,20 +105,13 @@ class RtspRelay(TurnTaking):
             self.wires.to_device(unread[:size])
             self._unread = unread[size:]
             return size > 0
-        if self._asked or not (size := head_length(unread)):
+        if self._asked or not (first := first_request(unread)):
             return False
-        request = Request.parse(unread[:size])
-        length = request.length()
-        if request.head.version != "RTSP/1.0" or length is None or length > MAX_BODY:
-            raise Refusal(400, "not an RTSP/1.0 request")
-        if len(unread) < size + length:
-            return False
-        self._unread = unread[size + length :]
-        self._ask(request, unread[size : size + length])
+        request, body, self._unread = first
+        self._ask(request, body)
         return True
 
     def _ask(self, request: Request, body: bytes) -> None:
-        # The target stays byte for byte, because a Digest is a hash over it.
         if found := _AUTHORITY.match(request.target):
             with suppress(InputError):
                 named = Address.parse(f"rtsp://{found[1]}")
@@ -127,8 +120,7 @@ class RtspRelay(TurnTaking):
         self._asked, self._age = _Asked(request, body, attempt), 0
         try:
             attempt.check()
-            if request.head.values("transport"):
-                self._asked = _Asked(_interleaved(request), body, attempt)
+            self._asked = _Asked(for_device(request, self._site), body, attempt)
         except Refusal as refusal:
             self.wires.report("refused", status=refusal.status, reason=str(refusal))
             self._refuse(503 if refusal.status == 429 else refusal.status, *refusal.fields)
@@ -140,10 +132,7 @@ class RtspRelay(TurnTaking):
 
     def _send(self) -> None:
         if asked := self._asked:
-            request = asked.request
-            if not self._site.trusted and not request.head.get("authorization"):
-                request = request._replace(target=self._site.rewriter.restore(request.target))
-            self.wires.to_device(bytes(asked.attempt.signed(request)) + asked.body)
+            self.wires.to_device(bytes(asked.attempt.signed(asked.request)) + asked.body)
 
     def _answer(self, message: Message) -> None:
         self._reused = True
@@ -166,12 +155,3 @@ class RtspRelay(TurnTaking):
         head = head.plus(*([("CSeq", sequence)] if sequence else []), *fields)
         self._asked = None
         self.wires.to_client(bytes(ordered(head)))
-
-
-def _interleaved(request: Request) -> Request:
-    """UDP media would go round the gateway, or anywhere. Players fall back to TCP after a 461."""
-    offers = ",".join(request.head.values("transport")).split(",")
-    over_tcp = [offer for offer in offers if offer.partition(";")[0].upper().endswith("/TCP")]
-    if not over_tcp:
-        raise Refusal(461, "a transport other than TCP")
-    return request.setting("Transport", without_addresses(",".join(over_tcp)).strip())

@@ -70,10 +70,6 @@ class Replies:
             data = data[size:]
         self._held = data
 
-    def shown(self, data: bytes, public: Origin) -> Iterator[bytes]:
-        for item in self.feed(data):
-            yield self.veiled(item, public) if isinstance(item, Message) else item
-
     def veiled(self, message: Message, public: Origin) -> bytes:
         site, (head, body) = self._site, message
         base = f"rtsp://{public.authority}"

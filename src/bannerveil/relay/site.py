@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from email.utils import formatdate
 from typing import Any
+from weakref import WeakValueDictionary
 
 from bannerveil.core.address import Address
 from bannerveil.core.edit import Cover
@@ -48,6 +49,8 @@ class Learnt:
         default_factory=lambda: Recent(_REMEMBERED)
     )
     """The type and length of targets that were seen to be data, and so may be sent in ranges."""
+    tunnels: WeakValueDictionary[object, Any] = field(default_factory=WeakValueDictionary)
+    """RTSP tunnels, for as long as either of their connections lasts."""
     warned: set[str] = field(default_factory=set)
     answers: Counter[int] = field(default_factory=Counter)
     """How many responses had each status."""
@@ -82,11 +85,8 @@ class Site:
         self.asks, self.replies = Heads(), Heads()
         self.tick(0)
 
-    def new_login(self) -> DigestLogin:
-        policy = self.policy
-        return DigestLogin(
-            self.cover.realm, policy.user, policy.password, self.to.protocol == "rtsp"
-        )
+    def new_login(self, *, rtsp: bool = False) -> DigestLogin:
+        return DigestLogin(self.cover.realm, self.policy.user, self.policy.password, rtsp)
 
     def tick(self, now: float) -> None:
         self.date = formatdate(now, usegmt=True)

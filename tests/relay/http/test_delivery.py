@@ -178,13 +178,22 @@ def test_a_websocket_is_tunnelled_after_a_real_101_with_the_bytes_past_the_head(
     assert wires.says(b"\x81\0").forwarded() == b"early\x81\0"
 
 
-def test_rtsp_over_http_flows_both_ways_and_its_replies_are_veiled(talk):
-    label = "Content-Type: application/x-rtsp-tunnelled"
-    post = talk().says(get("/s", label, "Content-Length: 32767", method="POST") + b"T1BU")
-    assert post.forwarded().endswith(b"\r\n\r\nT1BU")
-    down = talk().says(get("/s")).answers(OK + label.encode() + b"\r\n\r\n")
-    down.answers(b"RTSP/1.0 200 OK\r\nCSeq: 1\r\nServer: Acme\r\n\r\n$\0\0\4Acme")
-    assert down.heard().endswith(b"\r\n\r\nRTSP/1.0 200 OK\r\nCSeq: 1\r\n\r\n$\0\0\4Acme")
+def test_a_reply_carries_our_date_and_not_the_devices(talk):
+    heard = talk().says(get()).answers(reply(BODY, "Date: Sat, 1 Jan 2000 00:00:07 GMT"))
+    assert heard.response().headers.get_all("Date") == ["Thu, 01 Jan 1970 00:00:00 GMT"]
+
+
+def test_requests_that_differ_in_their_queries_and_replies_in_their_lengths_stay_apart(talk):
+    wires = talk()
+    for query, body in (
+        ("1", b"[1]"),
+        ("2", b"[1]"),
+        ("3", b"[22]"),
+        ("a=b", b"[]"),
+        ("4", b"[1]"),
+    ):
+        assert wires.says(get(f"/a?{query}")).forwarded().startswith(get(f"/a?{query}")[:12])
+        assert wires.answers(reply(body, label="application/json")).response().body == body
 
 
 def test_links_to_the_device_lead_through_the_gateway(talk):

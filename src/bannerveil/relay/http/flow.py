@@ -7,9 +7,9 @@ from bannerveil.protocols.body import Inflater
 from bannerveil.relay.framing import LAST_CHUNK, chunk
 from bannerveil.relay.http.ask import RTSP_TUNNEL, Ask
 from bannerveil.relay.http.reply import Reply
+from bannerveil.relay.http.tunnel import TunnelReplies
 from bannerveil.relay.http.validators import our_tag
 from bannerveil.relay.relay import Wires
-from bannerveil.relay.rtsp_replies import Replies
 
 
 class Flow:
@@ -20,8 +20,7 @@ class Flow:
     ) -> None:
         self._wires, tag, coding = wires, reply.our_tag, reply.coding
         if tunnels := reply.label == RTSP_TUNNEL:
-            replies = Replies(reply.site)
-            self._decode = lambda data: iter([b"".join(replies.shown(data, ask.public))])
+            self._decode = TunnelReplies(wires, ask).feed
         elif reply.compressed and reply.status != 206:
             understood = ask.takes_gzip and coding != "deflate"
             self._decode = None if understood or reply.is_archive(ask.path) else Inflater().feed

@@ -6,6 +6,7 @@ from bannerveil.relay.framing import Framing
 from bannerveil.relay.http.ask import Ask, read_ask
 from bannerveil.relay.http.exchange import Exchange
 from bannerveil.relay.http.refusals import own_response
+from bannerveil.relay.http.tunnel import TunnelRequests
 from bannerveil.relay.relay import Ending, Relay
 
 SMALL_BODY = 64 * 1024
@@ -21,6 +22,7 @@ class HttpRelay(Relay):
     _ask: Ask | None = None
     _exchange: Exchange | None = None
     _upload: Framing | None = None
+    _tunnel: TunnelRequests | None = None
     _unread = _body = b""
     _age = 0
     _served = _leaving = _closed = _holding = False
@@ -64,7 +66,7 @@ class HttpRelay(Relay):
     def closed(self) -> None:
         if self._exchange:
             self._exchange.delivery = None
-        self._exchange, self._unread, self._body = None, b"", b""
+        self._exchange, self._tunnel, self._unread, self._body = None, None, b"", b""
 
     def woken(self) -> None:
         if self._exchange:
@@ -135,6 +137,7 @@ class HttpRelay(Relay):
         # A tunnel's stated length is a fiction: its POST lasts as long as the session.
         length = None if ask.tunnels else ask.length
         self._upload = Framing(length, chunked=ask.length is None)
+        self._tunnel = TunnelRequests(wires, ask) if ask.tunnels else None
         start, self._unread = self._unread, b""
         self._read_body(start)
         if self._upload and self._leaving:
@@ -144,15 +147,15 @@ class HttpRelay(Relay):
         upload, ask = self._upload, self._ask
         assert upload and ask
         try:
-            piece = upload.feed(data)
-        except InputError as error:
-            self._refuse(Refusal(400, str(error)))
+            piece = self._tunnel.feed(upload.feed(data)) if self._tunnel else upload.feed(data)
+        except (InputError, Refusal) as error:
+            self._refuse(error if isinstance(error, Refusal) else Refusal(400, str(error)))
             return
         if upload.done:
             self._upload, self._unread = None, upload.surplus
         if self._exchange:
             self._exchange.upload(piece, last=upload.done)
-            if self._exchange and self._exchange.connected and ask.length is not None:
+            if self._exchange and self._exchange.connected and ask.length and not self._tunnel:
                 self.wires.pump(upload.plain, upload.skip, upward=True)
             return
         self._body += piece
