@@ -1,5 +1,8 @@
 """The gateway and its peers in front of one device, and their CPU times compared."""
 
+import multiprocessing
+import signal
+import socket
 import statistics
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -8,8 +11,8 @@ from typing import NamedTuple
 
 import psutil
 
-from tests.support.gateway import Served, certificate
-from tests.support.programs import free_port, running
+from tests.support.gateway import Served, certificate, device
+from tests.support.programs import free_port, running, wait_for
 
 NAMES = ("Netgear", "GS724Tv4")
 
@@ -20,6 +23,23 @@ class Proxy(NamedTuple):
 
     def seconds(self) -> float:
         return sum(self.process.cpu_times()[:2])
+
+
+@contextmanager
+def mock(handle: Callable[[socket.socket], None]) -> Iterator[int]:
+    """The port of a device in a process of its own, so that it does not slow its client."""
+
+    def serve() -> None:
+        with device(handle, port=port):
+            signal.pause()
+
+    port = free_port()
+    (process := multiprocessing.get_context("fork").Process(target=serve)).start()
+    try:
+        wait_for(port)
+        yield port
+    finally:
+        process.kill()
 
 
 def nginx(folder: Path, port: int, servers: str):

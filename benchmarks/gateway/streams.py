@@ -1,7 +1,6 @@
 """Bulk streams: the CPU time for a gigabyte, in each framing and direction."""
 
 import argparse
-import multiprocessing
 import random
 import socket
 import ssl
@@ -14,9 +13,8 @@ from typing import NamedTuple
 from bannerveil.core.tls import device_context
 from bannerveil.relay.framing import LAST_CHUNK, chunk
 from benchmarks.gateway.pages import page
-from benchmarks.gateway.proxies import compare, proxies
-from tests.support.gateway import certificate, connect, device, read_head
-from tests.support.programs import free_port, wait_for
+from benchmarks.gateway.proxies import compare, mock, proxies
+from tests.support.gateway import certificate, connect, read_head
 from tests.support.wires import OK, get, reply
 
 BLOCK, BLOCKS = random.Random(0).randbytes(1 << 20), 512
@@ -66,28 +64,21 @@ def receive(peer: socket.socket) -> None:
         left -= count
 
 
-def play_device(stream: Stream, port: int, pem: Path) -> None:
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(pem)
-
-    def handle(peer: socket.socket) -> None:
-        peer = context.wrap_socket(peer, server_side=True) if stream.device_tls else peer
-        if b" /bulk " not in read_head(peer):
-            peer.sendall(reply(page(1000), "Connection: close"))
-        elif stream.upload:
-            receive(peer)
-            peer.sendall(reply(b"{}", "Connection: close"))
-        else:
-            start = b"HTTP/1.1 101 X\r\n" if stream.framing == UPGRADE else OK
-            label = b"Content-Type: a/b\r\n" * (stream.framing != MJPEG)
-            peer.sendall(start + label + stream.framing.encode() + b"\r\n\r\n")
-            stream.send(peer)
-        peer.shutdown(socket.SHUT_WR)
-        while peer.recv(1 << 20):
-            pass
-
-    with device(handle, port=port):
-        multiprocessing.Event().wait()
+def play_device(stream: Stream, context: ssl.SSLContext, peer: socket.socket) -> None:
+    peer = context.wrap_socket(peer, server_side=True) if stream.device_tls else peer
+    if b" /bulk " not in read_head(peer):
+        peer.sendall(reply(page(1000), "Connection: close"))
+    elif stream.upload:
+        receive(peer)
+        peer.sendall(reply(b"{}", "Connection: close"))
+    else:
+        start = b"HTTP/1.1 101 X\r\n" if stream.framing == UPGRADE else OK
+        label = b"Content-Type: a/b\r\n" * (stream.framing != MJPEG)
+        peer.sendall(start + label + stream.framing.encode() + b"\r\n\r\n")
+        stream.send(peer)
+    peer.shutdown(socket.SHUT_WR)
+    while peer.recv(1 << 20):
+        pass
 
 
 def thousands_of_gigabytes(stream: Stream, port: int) -> float:
@@ -108,15 +99,12 @@ def streams(args: argparse.Namespace) -> None:
     for title, stream in STREAMS.items():
         if args.only not in title:
             continue
-        with tempfile.TemporaryDirectory() as name:
-            folder, port = Path(name), free_port()
-            arguments = (stream, port, certificate(folder))
-            (mock := multiprocessing.Process(target=play_device, args=arguments)).start()
-            try:
-                wait_for(port)
-                to = f"http{'s' * stream.device_tls}://127.0.0.1:{port}"
-                with proxies(folder, to, tls=stream.tls) as among:
-                    load = partial(thousands_of_gigabytes, stream)
-                    compare(title, "ms/GB", among, load, args.rounds)
-            finally:
-                mock.kill()
+        with ExitStack() as stack:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(
+                certificate(folder)
+            )
+            port = stack.enter_context(mock(partial(play_device, stream, context)))
+            to = f"http{'s' * stream.device_tls}://127.0.0.1:{port}"
+            among = stack.enter_context(proxies(folder, to, tls=stream.tls))
+            compare(title, "ms/GB", among, partial(thousands_of_gigabytes, stream), args.rounds)
