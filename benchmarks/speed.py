@@ -1,6 +1,6 @@
 """Time each feature through each interface, at its usual size and at ten times that. For Linux.
 
-python -m benchmarks.speed [cli] [peers] [python] [gateway]
+python -m benchmarks.speed [cli] [learning] [peers] [python] [scanners] [detector] [gateway]
 
 The inputs are generated, and name a maker that is in no catalogue.
 """
@@ -8,6 +8,7 @@ The inputs are generated, and name a maker that is in no catalogue.
 import argparse
 import os
 import random
+import re
 import statistics
 import subprocess
 import sys
@@ -58,13 +59,13 @@ def process(command: list[str], rounds: int = 5) -> str:
     return f"{statistics.median(walls):.2f} s, {usage.ru_maxrss / 1024:.0f} MB"
 
 
-def call(job: Callable[[], object]) -> str:
-    """The median time of a call, after a first one, and the most that Python allocates in it."""
+def call(job: Callable[[], object], rounds: int = 7) -> str:
+    """The median wall time of a call, after a first one, and the most that Python allocates."""
     times = []
-    for _ in range(8):
-        start = time.process_time()
+    for _ in range(rounds + 1):
+        start = time.perf_counter()
         job()
-        times.append(time.process_time() - start)
+        times.append(time.perf_counter() - start)
     tracemalloc.start()
     job()
     peak = tracemalloc.get_traced_memory()[1]
@@ -93,10 +94,26 @@ def cli() -> None:
         "apply, a 30 kB page": "apply {0}.veil {0}.http",
         "scan, 1,000 devices": "scan {0}.jsonl",
         "scan --json, 1,000 devices": "scan {0}.jsonl --json",
+        "scan --report, a 30 kB page": "scan {0}.http --report {0}.html",
         "serve --check, 10 services": "serve {0}.toml --check",
         "export nftables, 10 services": "export nftables {0}.toml",
     }.items():
         show(label, *(process([*PROGRAM, *command.format(size).split()], 3) for size in SIZES))
+
+
+def learning() -> None:
+    show("command line, with torch", "usual", "ten times")
+    for size in SIZES:
+        write(Path(f"{size}.jsonl"), generate(1000 * size))
+        Path(f"{size}.http").write_bytes(page(30 * size))
+    for label, command in {
+        "train a CNN, 1,000 banners": "train {0}.jsonl -o m{0} --level vendor --model cnn "
+        "--no-opponents",
+        "plan --against it, a 30 kB page": "plan {0}.http --against m{0}",
+        "evaluate the baselines, 10 banners": "evaluate {0}.jsonl --against m{0} -o e{0} "
+        "--only baselines --sample {0}0 --pages 0",
+    }.items():
+        show(label, *(process([*PROGRAM, *command.format(size).split()], 1) for size in SIZES))
 
 
 def python() -> None:
@@ -118,6 +135,64 @@ def python() -> None:
     show("apply, 200 edits", *(call(partial(v.apply, Banner.parse(pages[0]))) for v in long))
 
 
+def scanners() -> None:
+    from bannerveil import Banner, Veil, plan
+    from bannerveil.corpus.read import read_records
+    from bannerveil.learned.training import train_scanner
+    from bannerveil.scanners.nmap import NmapScanner, installed_probes
+    from bannerveil.search.run import search
+
+    records = list(read_records(write(Path("corpus.jsonl"), generate(2000))))
+    sent = [record.banner.data for record in records[:6]]
+    sizes = [
+        sent,
+        [raw.replace(b"<form", page(4).partition(b"<table>")[2] + b"<form") for raw in sent],
+    ]
+    nmap, cnn = NmapScanner(installed_probes()), train_scanner(records[6:])
+    plain = {
+        name: [
+            re.compile(f"(?{r.pattern.flags}:{r.pattern.source})", re.A)
+            for r in nmap.indexed(name)[0]
+        ]
+        for name in ("http", "ftp")
+    }
+
+    def every_rule(banner: Banner) -> object:
+        return [rule.search(banner.data.decode("latin-1")) for rule in plain[banner.protocol]]
+
+    show("Python, 6 greetings and pages", "usual", "pages ten times")
+    for label, job in {
+        "Nmap's rules": lambda banner: nmap.identify([banner]),
+        "  plain re": every_rule,
+        "plan against a CNN": lambda banner: plan([banner], [cnn], seed=0),
+        "  Algorithm 1": lambda banner: search(Veil(cover=None), [banner], [cnn], strategy="swarm"),
+    }.items():
+        jobs = (
+            lambda some=some, job=job: [job(Banner.parse(raw)) for raw in some] for some in sizes
+        )
+        show(label, *(call(each, rounds=1) for each in jobs))
+
+
+def detector() -> None:
+    import torch
+    from torch import nn
+
+    from neighbor_context import NCE
+    from neighbor_context.attacks import FGSM
+
+    torch.manual_seed(0)
+    blocks = (nn.Sequential(nn.Conv2d(n, 64, 3), nn.ReLU()) for n in (3, 64, 64))
+    model = nn.Sequential(*blocks, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(64, 10)).eval()
+    x = torch.rand(1840, 3, 32, 32)
+    nce = NCE(model).index((x[:1000], torch.arange(1000) % 10)).fit(x[1000:1200], attacks=[FGSM()])
+    show("Python, 64 images", "usual", "ten times")
+    for label, job in {
+        "NCE's scores": nce,
+        "  the classifier alone": torch.no_grad()(model),
+    }.items():
+        show(label, *(call(partial(job, x[-64 * size :]), rounds=3) for size in SIZES))
+
+
 def peers() -> None:
     from bannerveil.demo.devices import mock_device
 
@@ -133,8 +208,9 @@ def peers() -> None:
 
 
 def main() -> None:
-    # A child starts with its parent's peak memory, so the part that grows this process is last.
-    parts = {"cli": cli, "peers": peers, "python": python}
+    # A child starts with its parent's peak memory, so the parts that grow this process are last.
+    parts = {part.__name__: part for part in (cli, learning, peers, python, scanners, detector)}
+    os.environ["OMP_NUM_THREADS"] = "1"
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", default=[*parts, "gateway"])
     chosen = parser.parse_args().parts
