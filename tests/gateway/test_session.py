@@ -134,6 +134,28 @@ def test_large_bodies_pass_both_ways_and_a_slow_reader_holds_the_device_back(tmp
         assert client.getresponse().read() == hashlib.sha256(data * 64).digest()
 
 
+def test_a_request_after_a_fast_upload_is_read_by_us_and_not_pumped_to_the_device(tmp_path):
+    size, targets = 32 << 20, []
+
+    def handle(peer):
+        with peer.makefile("rb") as stream:
+            while line := stream.readline():
+                targets.append(line.split()[1])
+                while stream.readline().strip():
+                    pass
+                peer.sendall(reply(b"[%d]" % len(stream.read(size))))
+
+    upload = get("/up", f"Content-Length: {size}", method="PUT") + bytes(size)
+    with (
+        device(handle) as port,
+        veiled(tmp_path, f"127.0.0.1:{port}", deny="/admin") as front,
+        connect(front.port) as peer,
+    ):
+        peer.sendall(upload + get("/admin"))
+        assert b"[%d]HTTP/1.1 404" % size in read_all(peer)
+    assert targets == [b"/up"]
+
+
 def test_a_download_that_the_device_cuts_off_is_cut_off_for_the_client(tmp_path):
     wire = reply(bytes(9 << 20), label="a/b")[: -(1 << 20)]
     with (

@@ -114,14 +114,12 @@ class Outline:
         for is_steady, chunks in groupby(self._chunks(page), key=steady.__contains__):
             source = b"".join(chunks)
             begins, ends, at = at == 0, at + len(source) == len(page), at + len(source)
-            if is_steady and (len(source) >= _SHORTEST_RUN or begins or ends):
+            if is_steady and (len(source) >= _SHORTEST_RUN or begins or ends) and source != page:
                 lead = b"" if begins or ends else source[:_LEAD]
                 self._runs.append(
                     _Run(source, lead, ends, self._document(source, ends=ends), _Gap())
                 )
-                self._declares_late |= (ends or not begins) and bool(
-                    _PAGE_WIDE.search(source.lower())
-                )
+                self._declares_late |= not begins and bool(_PAGE_WIDE.search(source.lower()))
         if not (self._runs and self._runs[-1].ends):
             self._runs.append(_Run(b"", b"", True, Rewritten(b""), _Gap()))
 

@@ -24,6 +24,7 @@ from bannerveil.relay.relay import Ending, Wires
 
 _REPEATABLE = ("GET", "HEAD", "OPTIONS")
 _PASSWORD = re.compile(rb"""(?:pass(?:word|wd)?|pwd)["']?\s*[=:>]""", re.I)
+_MAX_PRECEDENT = 128 * 1024
 _BLANK = b"\r\n\t \0"
 
 
@@ -138,7 +139,12 @@ class Exchange:
 
     def repeatable(self, start: bytes, body: bytes) -> None:
         ask, source = self.ask, self._sole_read
-        if source and ask.length == 0 and not (ask.logs_in or ask.range or self.status == 401):
+        if (
+            source
+            and len(source) <= _MAX_PRECEDENT
+            and ask.length == 0
+            and not (ask.logs_in or ask.range or self.status == 401)
+        ):
             ask.precedents[:] = [Precedent(source, self.status, start, body)]
 
     def finish(self, *, reusable: bool, keep_alive: bool) -> None:
