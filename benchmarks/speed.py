@@ -50,11 +50,11 @@ def process(command: list[str], rounds: int = 5) -> str:
     walls = []
     for _ in range(rounds):
         start = time.perf_counter()
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        with subprocess.Popen(command, **quiet) as child:
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as child:
+            said = child.stderr.read()
             _, status, usage = os.wait4(child.pid, 0)
         walls.append(time.perf_counter() - start)
-        if os.waitstatus_to_exitcode(status) not in (0, 1):
+        if os.waitstatus_to_exitcode(status) not in (0, 1) or b"Traceback" in said:
             sys.exit(f"{' '.join(command)} failed")
     return f"{statistics.median(walls):.2f} s, {usage.ru_maxrss / 1024:.0f} MB"
 

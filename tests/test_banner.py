@@ -51,6 +51,7 @@ def test_an_unknown_protocol_is_named():
     st.sampled_from(["http", "ftp", "telnet", "rtsp"]),
 )
 def test_a_damaged_reply_is_veiled_or_refused(at, length, noise, protocol):
+    assert PAGE not in bytes(Veil(EDITS).apply(Banner.parse(WIRE)))
     with suppress(InputError):
         banner = Banner.parse(WIRE[:at] + noise + WIRE[at + length :], protocol)
         served = Veil(EDITS).apply(banner)

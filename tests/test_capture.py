@@ -1,14 +1,13 @@
 """Capturing mock devices on loopback."""
 
-import threading
 from contextlib import contextmanager
-from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 import pytest
 
 from bannerveil import DeviceError
 from bannerveil.capture import MAX_REQUESTS, capture
 from bannerveil.core.address import Address
+from tests.support import gateway
 from tests.support.programs import free_port
 
 PAGE = b"HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n"
@@ -16,16 +15,12 @@ PAGE = b"HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n"
 
 @contextmanager
 def device(scheme, session):
-    class Handler(StreamRequestHandler):
-        def handle(self):
-            session(self.rfile, self.wfile)
+    def handle(peer):
+        with peer.makefile("rb") as reader, peer.makefile("wb", buffering=0) as writer:
+            session(reader, writer)
 
-    with ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        try:
-            yield Address(scheme, "127.0.0.1", server.server_address[1])
-        finally:
-            server.shutdown()
+    with gateway.device(handle) as port:
+        yield Address(scheme, "127.0.0.1", port)
 
 
 def web(reply, asked):

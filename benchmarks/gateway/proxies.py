@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import psutil
 
+from tests.support import programs
 from tests.support.gateway import Served, certificate, device
 from tests.support.programs import free_port, running, wait_for
 
@@ -43,16 +44,12 @@ def mock(handle: Callable[[socket.socket], None]) -> Iterator[int]:
 
 
 def nginx(folder: Path, port: int, servers: str):
-    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    (config := folder / f"{port}.conf").write_text(
-        f"daemon off; master_process off; pid {folder}/{port}.pid; events {{}}"
-        "http { access_log off; log_not_found off; keepalive_requests 100000000;"
+    settings = (
+        "log_not_found off; keepalive_requests 100000000; client_max_body_size 0;"
         "types { text/html html; application/json json; image/jpeg jpg; }"
-        "map $http_upgrade $upgrading { default upgrade; '' ''; } client_max_body_size 0;"
-        + "".join(f"{kind}_temp_path {folder};" for kind in kinds)
-        + f"{servers} }}"
+        "map $http_upgrade $upgrading { default upgrade; '' ''; }"
     )
-    return running(["nginx", "-e", "stderr", "-c", config], port)
+    return programs.nginx(folder, port, settings + servers)
 
 
 def _location(port: int, to: str, options: str, pem: Path | None = None) -> str:

@@ -12,6 +12,7 @@ from contextlib import ExitStack
 import pytest
 
 from bannerveil.cli.main import main
+from benchmarks.learned.generate import write
 from tests.support import models
 from tests.support.programs import free_port, need, running
 
@@ -21,9 +22,7 @@ FEW = (*QUICK, "--only", "baselines", "--only", "rules")
 
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
-    path = tmp_path_factory.mktemp("corpus") / "banners.jsonl"
-    path.write_text("".join(json.dumps(row) + "\n" for row in models.rows()))
-    return path
+    return write(tmp_path_factory.mktemp("corpus") / "banners.jsonl", models.rows())
 
 
 @pytest.fixture(scope="module")

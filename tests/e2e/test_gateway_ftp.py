@@ -4,14 +4,13 @@ import ftplib
 import io
 import random
 import re
-import subprocess
 from contextlib import contextmanager
 
 import pytest
 
 from bannerveil.core.tls import device_context
 from tests.support.gateway import certificate, connect, veiled
-from tests.support.programs import free_port, need, running
+from tests.support.programs import free_port, need, output, running
 
 FILE = random.Random(0).randbytes(3 << 20)
 SETTINGS = """listen=YES
@@ -46,11 +45,6 @@ def vsftpd(folder, extra=""):
         yield port
 
 
-def run(program, *arguments):
-    command = [need(program), *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, check=True, timeout=120).stdout
-
-
 @pytest.mark.parametrize("tls", [False, True], ids=["plain", "tls"])
 def test_listings_downloads_and_uploads_work(tmp_path, tls):
     with vsftpd(tmp_path, TLS * tls) as port, veiled(tmp_path, f"ftp://127.0.0.1:{port}") as front:
@@ -65,12 +59,12 @@ def test_listings_downloads_and_uploads_work(tmp_path, tls):
                 ftp.storbinary(f"STOR {name}", io.BytesIO(data))
                 assert (tmp_path / "files" / name).read_bytes() == data
         url = f"ftp://127.0.0.1:{front.port}"
-        assert run("curl", "-sSk", "--ssl", "-r", "5-", f"{url}/up.bin") == FILE[5:]
+        assert output("curl", "-sSk", "--ssl", "-r", "5-", f"{url}/up.bin") == FILE[5:]
         settings = (
             "set ssl:verify-certificate no; set ftp:ssl-protect-data yes; set net:max-retries 1"
         )
         script = f"{settings}; open -u ftp,a {url}; mirror . {tmp_path}/mirror"
-        run("lftp", "-c", script)
+        output("lftp", "-c", script)
         assert (tmp_path / "mirror/Acme.bin").read_bytes() == FILE
 
 
@@ -79,7 +73,7 @@ def test_implicit_ftps_works_end_to_end(tmp_path):
         vsftpd(tmp_path, TLS + "implicit_ssl=YES\n") as port,
         veiled(tmp_path, f"ftps://127.0.0.1:{port}") as front,
     ):
-        assert run("curl", "-sSk", f"ftps://127.0.0.1:{front.port}/Acme.bin") == FILE
+        assert output("curl", "-sSk", f"ftps://127.0.0.1:{front.port}/Acme.bin") == FILE
 
 
 def test_tls_is_refused_if_the_device_has_none_and_data_goes_only_to_its_own_client(tmp_path):

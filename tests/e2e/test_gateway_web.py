@@ -3,7 +3,6 @@
 import asyncio
 import random
 import re
-import subprocess
 import time
 from contextlib import contextmanager
 
@@ -14,7 +13,7 @@ from aiohttp import test_utils, web
 from requests.auth import HTTPDigestAuth
 
 from tests.support.gateway import certificate, device, read_head, veiled
-from tests.support.programs import free_port, need, running
+from tests.support.programs import free_port, need, output, running
 from tests.support.wires import OK
 
 FIRMWARE = random.Random(0).randbytes(3 << 20)
@@ -42,11 +41,6 @@ auth.require = ("/" => ("method" => "digest", "realm" => "Acme X200", "require" 
 OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
 
 pytestmark = pytest.mark.filterwarnings("ignore:Unverified HTTPS")
-
-
-def output(program, *arguments, **options):
-    command = [need(program), *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, check=True, timeout=120, **options).stdout
 
 
 @pytest.fixture(autouse=True)

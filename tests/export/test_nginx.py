@@ -9,8 +9,9 @@ import pytest
 
 from bannerveil import Banner, Edit, Veil
 from bannerveil.core.edit import Cover
+from tests.support import programs
 from tests.support.exporting import HOSTILE_NAME, export
-from tests.support.programs import free_port, need, running
+from tests.support.programs import free_port
 
 PAGE = rb"""<html><head><title>Acmetron QX-200</title>
 <script>var maker = "Acmetron", $ = 'a\"; } #${host}Acmetron$uri';</script></head>
@@ -55,20 +56,13 @@ def exported(folder, device_port, extra='veil = "a.veil.toml"', veil=VEIL):
 
 @contextmanager
 def nginx(folder, port, text):
-    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    paths = "".join(f"{kind}_temp_path {folder};" for kind in kinds)
-    (folder / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid {folder}/pid; events {{}}"
-        f"http {{ access_log off; {paths}\n{text} }}"
-    )
-
     def get(path="/", **headers):
         with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
             connection.request("GET", path, headers=headers)
             reply = connection.getresponse()
             return reply.status, str(reply.headers), reply.read()
 
-    with running([need("nginx"), "-e", "stderr", "-c", folder / "nginx.conf"], port):
+    with programs.nginx(folder, port, text):
         yield get
 
 

@@ -16,7 +16,7 @@ def mutated(sample, rng):
 
 
 @pytest.mark.parametrize("check", SAMPLES, ids=lambda check: check.__name__)
-def test_mutated_input_never_crashes_and_the_cuts_make_no_difference(check):
+def test_mutated_input_never_crashes_nor_breaks_what_its_check_asserts(check):
     rng = random.Random(0)
     for _ in range(400):
         check(mutated(rng.choice(SAMPLES[check]), rng))

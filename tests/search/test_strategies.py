@@ -120,3 +120,13 @@ def test_algorithm_2_needs_neither_torch_nor_numpy():
         assert b"Lexmark" not in veil.apply(banner).data
         """
     assert subprocess.run([sys.executable, "-c", textwrap.dedent(code)]).returncode == 0
+
+
+def test_a_veil_beyond_a_strategys_own_limit_is_not_returned():
+    class Reckless:
+        limit = 0.99
+
+        def solve(self, problem, random):
+            return problem.adding(Edit(word) for word in GREETING.text.split()[1:])
+
+    assert found(Reckless()) == BARE

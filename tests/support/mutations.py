@@ -93,16 +93,22 @@ def banners(data):
         _ = banner.passages, _LOOKS[len(data) % 3].apply(banner).passages
 
 
+def _result(rewriter, *body):
+    """None if it is refused."""
+    with suppress(InputError):
+        return rewriter.body(*body)
+    return None
+
+
 def documents(data):
     """As every kind of text, and through the memo as one of several versions of a page."""
     rewriter = _LOOKS[len(data) % 3].rewriter
-    with suppress(InputError):
-        for kind in (Kind.XML, Kind.SVG, Kind.SCRIPT, Kind.STYLE):
-            rewriter.body(kind, _HEAD, data)
-        memo, fillers = Memo(rewriter), (b"1", b"22", b"3", b"a4", b"200", b"Acme", TURN)
-        for kind, filler in product((Kind.HTML, Kind.XML), fillers):
-            version = (kind, _HEAD, data.replace(TURN, filler))
-            assert memo.body(*version) == rewriter.body(*version)
+    for kind in (Kind.SVG, Kind.SCRIPT, Kind.STYLE):
+        _result(rewriter, kind, _HEAD, data)
+    memo, fillers = Memo(rewriter), (b"1", b"22", b"3", b"a4", b"200", b"Acme", TURN)
+    for kind, filler in product((Kind.HTML, Kind.XML), fillers):
+        version = (kind, _HEAD, data.replace(TURN, filler))
+        assert _result(memo, *version) == _result(rewriter, *version)
 
 
 SAMPLES = {

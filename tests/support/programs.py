@@ -18,6 +18,11 @@ def need(program):
     return path
 
 
+def output(program, *arguments, **options):
+    command = [need(program), *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, check=True, timeout=120, **options).stdout
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -48,3 +53,14 @@ def running(command, port, **options):
                 process.wait(15)
             except subprocess.TimeoutExpired:
                 process.kill()
+
+
+def nginx(folder, port, text):
+    """`text` goes in its http block."""
+    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    paths = "".join(f"{kind}_temp_path {folder};" for kind in kinds)
+    (config := folder / f"{port}.conf").write_text(
+        f"daemon off; master_process off; pid {folder}/{port}.pid; events {{}}"
+        f"http {{ access_log off; {paths}\n{text} }}"
+    )
+    return running([need("nginx"), "-e", "stderr", "-c", config], port)

@@ -3,7 +3,6 @@
 Run it only on a test host of our own, which has the address of the docs' camera on its loopback.
 """
 
-import json
 import os
 import re
 import subprocess
@@ -15,7 +14,7 @@ from pathlib import Path
 from bannerveil import Veil
 from bannerveil.config import Config
 from bannerveil.demo.devices import mock_device
-from benchmarks.learned.generate import generate
+from benchmarks.learned.generate import generate, write
 
 CAMERA = "192.168.1.20"
 BLOCK = re.compile(r"^```(sh|python|toml)\n(.*?)^```", re.M | re.S)
@@ -62,7 +61,7 @@ def follow(page):
         stack.enter_context(mock_device("camera.http", CAMERA, 80))
         stack.enter_context(mock_device("printer.ftp", CAMERA, 21))
         rows = generate(120, vendors=3, products=4, pages=0.02)
-        Path("banners.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+        write(Path("banners.jsonl"), rows)
         settings(CONFIG)
         names = {}
         for language, text in BLOCK.findall(page):

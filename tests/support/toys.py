@@ -37,7 +37,7 @@ def read(data):
     return unescape(data.decode(errors="replace"))
 
 
-def classifier(weights=WEIGHTS, labels=None, calls=None, prior=0.5):
+def classifier(weights=WEIGHTS, labels=None, calls=None):
     """A bag of words that leans to the first label, so hiding words alone never misleads it."""
 
     def predict_proba(banners):
@@ -47,7 +47,7 @@ def classifier(weights=WEIGHTS, labels=None, calls=None, prior=0.5):
         for banner in banners:
             words = set(WORD.findall(read(banner).lower()))
             scores = [sum(w.get(word, 0) for word in words) for w in weights.values()]
-            odds = [math.exp(score + prior * (at == 0)) for at, score in enumerate(scores)]
+            odds = [math.exp(score + 0.5 * (at == 0)) for at, score in enumerate(scores)]
             rows.append([each / sum(odds) for each in odds])
         return rows
 

@@ -60,8 +60,8 @@ def read_response(wire, method="GET"):
 class Dialogue:
     """The client `says` and the device `answers`, in pieces cut at random if there is a seed."""
 
-    congested = closed = was_cut = streaming = connected = crowd = False
-    client_held = device_held = client_secured = False
+    congested = closed = was_cut = streaming = connected = False
+    device_held = client_secured = False
     _waking = None
 
     def __init__(self, at=None, *, seed=None, scheme=None, address="203.0.113.5", reachable=True):
@@ -145,14 +145,13 @@ class Dialogue:
         self.connected = False
 
     def crowded(self):
-        crowd, self.crowd = self.crowd, False
-        return crowd
+        return False
 
     def stream(self, *, endless=True):
         self.streaming = True
 
     def hold_client(self, held):
-        self.client_held = held
+        pass
 
     def hold_device(self, held):
         self.device_held = held

@@ -1,4 +1,4 @@
-"""Write a saved response or page to standard output, as the gateway would serve it."""
+"""Write a saved response or page to standard output, veiled as the gateway would veil it."""
 
 import sys
 from argparse import ArgumentParser, Namespace

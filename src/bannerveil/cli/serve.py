@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bannerveil.cli.output import as_json, note, table
+from bannerveil.core.address import PORTS
 from bannerveil.core.errors import InputError
+from bannerveil.core.protocol import PROTOCOLS
 
 if TYPE_CHECKING:
     from bannerveil.config import Config
@@ -24,10 +26,11 @@ EXAMPLES = """\
   bannerveil serve bannerveil.toml --check
   bannerveil serve bannerveil.toml
 """
+_SCHEMES = [s for s in PORTS if s not in PROTOCOLS or not PROTOCOLS[s].unchangeable]
 # Each flag is the config key of the same name.
 _TEXTS = {
     "from": ("[HOST]:PORT", "where to listen; ':8080' is every interface, '8080' loopback only"),
-    "to": ("URL", "the device: http, https, ftp, ftps, telnet or rtsp"),
+    "to": ("URL", f"the device: {', '.join(_SCHEMES)}"),
     "veil": ("FILE", "a veil from 'bannerveil plan' (default: plan one, and keep it)"),
     "look": ("LOOK", "exact, invisible (the default) or visible"),
     "decoy": ("DEVICE", "what scanners should report instead"),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from bannerveil.banner import Banner
+from bannerveil.core.protocol import PROTOCOLS
 from bannerveil.corpus import wire
 from bannerveil.corpus.entry import Entry
 from bannerveil.corpus.pem import certificate_banner
@@ -36,8 +37,8 @@ def _banners(module: str, result: Entry, protocol: str | None) -> Iterator[Banne
         yield Banner("ssh", wire.encoded(version.rstrip()) + b"\r\n")
     if module == "telnet" and (opening := _negotiation(result) + greeting):
         yield Banner("telnet", opening)
-    elif module == "ftp" and greeting:
-        yield Banner("ftp", greeting)
+    elif module in PROTOCOLS and PROTOCOLS[module].kept and greeting:
+        yield Banner(module, greeting)
     elif module == "banner" and (banner := wire.recognised(greeting, protocol)):
         yield banner
     for log in (result, result.entry("tls"), last.entry("request", "tls_log")):

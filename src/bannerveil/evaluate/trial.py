@@ -16,6 +16,7 @@ from bannerveil.scanners.blackbox import BlackBox
 from bannerveil.scanners.folding import fold
 from bannerveil.scanners.scanner import Scanner, Scorer
 from bannerveil.search.problem import Problem
+from bannerveil.search.run import solved
 from bannerveil.search.similarity import distance, word_set
 from bannerveil.spaces.lexicon import default_lexicon
 from bannerveil.veil import Veil
@@ -107,9 +108,8 @@ def _searched(bench: Bench, job: Job, banner: Banner) -> tuple[Veil, Veil, int, 
         shadows=shadows if RULES in experiment.targets else (),
         stealth=bench.detectors["informed"] if experiment.stealth else None,
     )
-    veil = strategy.solve(problem, Random(b"%d %s" % (job.seed, banner.data)))
-    seconds = time.thread_time() - began
-    return start, veil if problem.admits(veil) else start, problem.queries, seconds
+    veil = solved(problem, strategy, Random(b"%d %s" % (job.seed, banner.data)))
+    return start, veil, problem.queries, time.thread_time() - began
 
 
 def _boxed(scanner: Scanner, protocol: str) -> Scanner:

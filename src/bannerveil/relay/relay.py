@@ -32,7 +32,8 @@ class Wires(Protocol):
 
     def to_client(self, *parts: bytes) -> None: ...
 
-    def to_device(self, *parts: bytes) -> None: ...
+    def to_device(self, *parts: bytes) -> None:
+        """Only between `device_ready` and the end of that connection. Otherwise they are lost."""
 
     def connect(self) -> None:
         """Wait for a seat and reach the device. `device_ready` or `device_ended` follows."""
@@ -86,7 +87,7 @@ class Wires(Protocol):
 
 
 class Relay:
-    """The events. Each protocol overrides those that mean something to it."""
+    """The events. Each protocol overrides the three that raise, and any others that it needs."""
 
     answers_itself = True
     """Replies may come from us, so a client that does not read must not be read either."""

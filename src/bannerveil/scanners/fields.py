@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from hashlib import md5
 
 from bannerveil.banner import Banner
+from bannerveil.core.slot import Place
 from bannerveil.protocols.content import Kind
 
 _TITLE = re.compile(r"<title\b[^<>]*>([^<]*)", re.I)
@@ -44,6 +45,9 @@ def fields(banner: Banner) -> Iterator[tuple[str, str]]:
     elif banner.protocol == "tls":
         for part, name in _CERTIFICATE_NAME.findall(banner.text):
             yield f"x509.{part.lower()}", name
+    else:
+        free = (passage.text for passage in banner.passages if passage.place is Place.REPLY)
+        yield f"{banner.protocol}.banner", "".join(free).strip()
 
 
 def whole_text(banner: Banner) -> str:

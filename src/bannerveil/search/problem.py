@@ -1,4 +1,4 @@
-"""The search problem. It alone queries scanners, counts the queries and holds the limit."""
+"""The search problem. It alone queries scanners and counts the queries, and it knows the limit."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

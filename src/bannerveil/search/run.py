@@ -62,4 +62,10 @@ def search(
         shadows=shadows,
         stealth=stealth,
     )
-    return chosen.solve(problem, Random(seed))
+    return solved(problem, chosen, Random(seed))
+
+
+def solved(problem: Problem, strategy: Strategy, random: Random) -> Veil:
+    """A strategy that breaks the similarity limit has found nothing."""
+    veil = strategy.solve(problem, random)
+    return veil if problem.admits(veil) else problem.start

@@ -178,6 +178,13 @@ def test_a_websocket_is_tunnelled_after_a_real_101_with_the_bytes_past_the_head(
     assert wires.says(b"\x81\0").forwarded() == b"early\x81\0"
 
 
+@pytest.mark.parametrize("rest", [b"", b"not a size\r\n"])
+def test_a_download_that_breaks_off_is_reset_where_its_end_would_look_whole(talk, rest):
+    start = OK + b"Content-Type: video/mp4\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n"
+    wires = talk().says(b"GET / HTTP/1.0\r\n\r\n").answers(start).answers(rest, close=True)
+    assert (wires.heard()[-1:], wires.was_cut) == (b"a", True)
+
+
 def test_a_reply_carries_our_date_and_not_the_devices(talk):
     heard = talk().says(get()).answers(reply(BODY, "Date: Sat, 1 Jan 2000 00:00:07 GMT"))
     assert heard.response().headers.get_all("Date") == ["Thu, 01 Jan 1970 00:00:00 GMT"]

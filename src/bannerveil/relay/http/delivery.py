@@ -11,10 +11,10 @@ from bannerveil.relay.http.flow import Flow
 from bannerveil.relay.http.page import (
     QUICK,
     Page,
+    decoded_start,
     is_enough,
     kind_for,
     large_page,
-    opening,
     quick_page,
 )
 from bannerveil.relay.http.reply import Reply
@@ -48,7 +48,7 @@ class Delivery:
 
     flow: Flow | None = None
     _held: bytes | bytearray = b""
-    _next_look = _same = 0
+    _next_sniff = _same = 0
     _ended = _short = _broken = _watched = False
 
     def __init__(
@@ -82,7 +82,7 @@ class Delivery:
         if self._ended:
             self._whole()
         elif self._held or not known:
-            self._look(paused=False)
+            self._sniff(paused=False)
 
     def device_ended(self) -> None:
         self._broken = True
@@ -108,7 +108,7 @@ class Delivery:
         if self.flow:
             self.resume()
         elif self._held and not self._ended:
-            self._look(paused=True)
+            self._sniff(paused=True)
 
     def _hold(self, data: bytes) -> None:
         if self._known and self._same:
@@ -117,21 +117,21 @@ class Delivery:
             self._held = bytearray(self._held)
         self._held += data
 
-    def _look(self, *, paused: bool) -> None:
+    def _sniff(self, *, paused: bool) -> None:
         reply, size = self._reply, len(self._held)
         if self._is_data_by_head():
             self._let_flow()
         elif size > MAX_PAGE:
             raise InputError(_TOO_LARGE)
-        elif self._next_look <= MAX_PAGE:
-            if paused or size >= self._next_look:
-                start = opening(bytes(self._held), reply)
+        elif self._next_sniff <= MAX_PAGE:
+            if paused or size >= self._next_sniff:
+                start = decoded_start(bytes(self._held), reply)
                 if is_enough(start) or (paused and self._is_clearly_data(start)):
-                    self._next_look = MAX_PAGE + 1
+                    self._next_sniff = MAX_PAGE + 1
                     if kind_for(start, reply, self._ask) is Kind.DATA:
                         self._let_flow()
                     return
-                self._next_look = min(2 * size, MAX_PAGE)
+                self._next_sniff = min(2 * size, MAX_PAGE)
             if not paused:
                 self._wires.wake_in(PAUSE)
 
@@ -186,7 +186,7 @@ class Delivery:
         elif len(raw := bytes(self._held)) > MAX_PAGE:
             raise InputError(_TOO_LARGE)
         else:
-            self._held, start = raw, opening(raw, reply)
+            self._held, start = raw, decoded_start(raw, reply)
             familiar = self._known and self._known.opens_like(start)
             kind = Kind.HTML if familiar else kind_for(start, reply, self._ask)
             if kind is Kind.DATA and (len(start) < QUICK or is_enough(start)):

@@ -44,7 +44,7 @@ class Page:
         return bool(self.opening) and start.startswith(self.opening)
 
 
-def opening(raw: bytes, reply: Reply) -> bytes:
+def decoded_start(raw: bytes, reply: Reply) -> bytes:
     """The decoded start of a body, which is all of it if it is shorter than `QUICK`."""
     return next(Inflater().feed(raw), b"") if reply.compressed else raw
 
