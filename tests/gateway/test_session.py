@@ -5,6 +5,7 @@ import http.client
 import itertools
 import random
 import socket
+import struct
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -154,6 +155,53 @@ def test_a_request_after_a_fast_upload_is_read_by_us_and_not_pumped_to_the_devic
         peer.sendall(upload + get("/admin"))
         assert b"[%d]HTTP/1.1 404" % size in read_all(peer)
     assert targets == [b"/up"]
+
+
+def reset(peer):
+    peer.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    peer.close()
+
+
+@pytest.mark.parametrize("framing", [b"", b"Content-Length: 99999999\r\n"])
+def test_a_reset_straight_after_a_burst_ends_the_download_as_cut_off(tmp_path, framing):
+    def handle(peer):
+        read_head(peer)
+        peer.sendall(OK + b"Content-Type: video/mp4\r\n" + framing + b"\r\n" + bytes(5 << 20))
+        reset(peer)
+
+    with device(handle) as port, veiled(tmp_path, f"127.0.0.1:{port}") as front:
+        for _ in range(10):
+            with pytest.raises((ConnectionResetError, http.client.IncompleteRead)):
+                fetch(front.port)
+
+
+def test_a_reset_straight_after_a_burst_ends_the_upload_for_the_device(tmp_path):
+    ended = []
+
+    def handle(peer):
+        with pytest.raises(ConnectionResetError):
+            read_all(peer)
+        ended.append(peer)
+
+    with device(handle) as port, veiled(tmp_path, f"127.0.0.1:{port}") as front:
+        for count in range(1, 11):
+            peer = connect(front.port)
+            peer.sendall(get("/", "Content-Length: 99999999", method="PUT") + bytes(20 << 20))
+            reset(peer)
+            eventually(lambda count=count: len(ended) == count)
+
+
+def test_a_refusal_in_the_middle_of_an_upload_reaches_the_client(tmp_path):
+    def handle(peer):
+        read_head(peer), peer.recv(1 << 20, socket.MSG_WAITALL)
+        peer.sendall(reply(b"[]", status=413))
+        reset(peer)
+
+    with device(handle) as port, veiled(tmp_path, f"127.0.0.1:{port}") as front:
+        for _ in range(10):
+            with connect(front.port) as peer:
+                peer.sendall(get("/", "Content-Length: 99999999", method="PUT") + bytes(20 << 20))
+                assert read_head(peer).startswith(b"HTTP/1.1 413")
 
 
 def test_a_download_that_the_device_cuts_off_is_cut_off_for_the_client(tmp_path):

@@ -107,3 +107,10 @@ def test_the_sender_s_date_passes_but_a_saved_one_is_dropped():
     banner = response("", "", "Date: Mon Jan  4 09:30:00 2027")
     assert VEIL.rewriter.head(banner.head).get("date") == banner.head.get("date")
     assert not VEIL.apply(banner).head.get("date")
+
+
+def test_an_unusual_header_stays_on_a_page_only_if_it_is_kept():
+    fields = "Content-Type: text/html\r\nX-Total-Count: 3\r\nX-Total: 4\r\nX-Total-Count-2: 5"
+    page = Banner.parse(f"HTTP/1.1 200 OK\r\n{fields}\r\n\r\n<p>".encode())
+    served = Veil(keep=("x-total-count",)).apply(page).head
+    assert [name for name, _ in served.fields if name.startswith("X")] == ["X-Total-Count"]

@@ -1,5 +1,7 @@
 """The memo always answers as the rewriter would."""
 
+import random
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -81,6 +83,17 @@ def test_figures_that_change_are_not_read_again_at_all(kind):
         )
         assert b"%d packets" % 10**number in memo.body(kind, HEAD, page).body
     assert rewriter.read == 0
+
+
+def test_a_page_that_changes_in_a_new_place_each_time_costs_little_more_than_rewriting_it():
+    rewriter, rng = Counting(), random.Random(0)
+    memo, size = Memo(rewriter), 0
+    for _ in range(100):
+        changed = rng.randrange(200)
+        page = "".join(f"<p>{row} Acmetron {row == changed}</p>" for row in range(200)).encode()
+        memo.body(Kind.HTML, HEAD, page)
+        size += len(page)
+    assert rewriter.read < 1.2 * size
 
 
 def test_only_the_part_that_changes_is_read_again():

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import cast
 
-from bannerveil.gateway.pump import Pump
+from bannerveil.gateway.pump import Handover, Pump
 
 HIGH_WATER = 256 * 1024
 
@@ -28,7 +28,7 @@ class End(asyncio.Protocol):
     """While there is one, it moves what the peer sends, and `received` sees nothing."""
     _feeder: "End | None" = None
     _last_read = 0
-    _wants_pause = _paused = _peer_ended = _shaking = False
+    _wants_pause = _paused = _peer_ended = _was_reset = _shaking = False
     _unsent = b""
 
     def began(self) -> None:
@@ -88,14 +88,23 @@ class End(asyncio.Protocol):
     ) -> None:
         """Let the kernel move up to `size` bytes to `sink`, if that is possible and worth it."""
 
-        def done(count: int) -> None:
+        def done(handover: Handover) -> None:
+            for end in (self, sink):
+                end._was_reset |= end.transport is handover.broken
+            if not sink._was_reset:
+                sink.write(handover.unsent)
             self._stop_pump()
             if then:
-                self.guarded(then, count)
+                self.guarded(then, handover.taken)
 
         if min(size, self._last_read) < _BULK or self.tls or sink.tls or self.outflow:
             return
-        if not (self.closing or sink.closing or sink.transport.get_write_buffer_size()):
+        if not (
+            self.closing
+            or sink.closing
+            or sink._was_reset
+            or sink.transport.get_write_buffer_size()
+        ):
             with suppress(OSError):
                 self.outflow = Pump(self.transport, sink.transport, size, moved, done)
                 sink._feeder = self
@@ -149,7 +158,7 @@ class End(asyncio.Protocol):
     def eof_received(self) -> bool:
         if not (self.closing or self._peer_ended):
             self._peer_ended = True
-            self.guarded(self.ended, self._shaking)
+            self.guarded(self.ended, self._shaking or self._was_reset)
             return True
         return not self.closing
 

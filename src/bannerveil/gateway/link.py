@@ -1,7 +1,9 @@
 """A connection to a device. Nothing else in the gateway opens one, and only to its own host."""
 
 import asyncio
+import os
 import ssl
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Protocol
@@ -9,7 +11,7 @@ from typing import Protocol
 from bannerveil.core.address import Address
 from bannerveil.core.errors import DeviceError, InputError
 from bannerveil.core.tls import device_context
-from bannerveil.gateway.end import End
+from bannerveil.gateway.end import HIGH_WATER, End
 from bannerveil.gateway.pins import check_pin
 
 CONNECT_SECONDS = 10
@@ -101,6 +103,14 @@ class Link(End):
             self._user.link_failed(ConnectionError("the TLS handshake failed"))
         else:
             self._user.link_ended(reset)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        """A device may refuse an upload and close. Our write then fails before we have read why."""
+        with suppress(OSError, AttributeError, ValueError):
+            handle = self.transport.get_extra_info("socket").fileno() if exc else -1
+            while not self.closing and (data := os.read(handle, HIGH_WATER)):
+                self.data_received(data)
+        super().connection_lost(exc)
 
     def fault(self, error: Exception) -> None:
         self._user.fault(error)

@@ -2,11 +2,23 @@
 
 import asyncio
 import os
+import select
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
+from typing import NamedTuple
 
 _PIPE = 1024 * 1024
+
+
+class Handover(NamedTuple):
+    """What the sockets' owners need, to go on from where a pump stopped."""
+
+    taken: int
+    """From the source."""
+    unsent: bytes
+    broken: asyncio.Transport | None
+    """Its error was given to us, so its owner will read a plain end."""
 
 
 class Pump:
@@ -18,7 +30,7 @@ class Pump:
         sink: asyncio.Transport,
         size: int,
         moved: Callable[[], None],
-        done: Callable[[int], None],
+        done: Callable[[Handover], None],
     ) -> None:
         """Raises OSError where it cannot work. The source must not be read meanwhile."""
         if sys.platform != "linux":
@@ -27,6 +39,7 @@ class Pump:
 
         self._loop, self._moved, self._done = asyncio.get_running_loop(), moved, done
         self._size, self._left, self._piped = size, size, 0
+        self._transports, self._errors = (source, sink), select.poll()
         self.blocked = False
         """The sink is full."""
         with ExitStack() as stack:
@@ -34,6 +47,7 @@ class Pump:
             for transport in (source, sink):  # the loop lets nobody else watch a transport's own
                 handles.append(os.dup(transport.get_extra_info("socket").fileno()))
                 stack.callback(os.close, handles[-1])
+                self._errors.register(handles[-1], select.POLLERR)
             self._source, self._sink = handles
             self._out, self._in = pipe = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
             for handle in pipe:
@@ -45,20 +59,25 @@ class Pump:
             self.stop = stack.pop_all().close
 
     def _step(self) -> None:
+        # After an error, uvloop calls us once and never again.
+        if self._errors.poll(0):
+            return self._finish()
+        source, sink = self._transports
+        using = source
         try:
-            with suppress(BlockingIOError):
+            if not self._piped:
+                self._piped = os.splice(self._source, self._in, min(self._left, _PIPE))
+                self._left -= self._piped
                 if not self._piped:
-                    self._piped = os.splice(self._source, self._in, min(self._left, _PIPE))
-                    if not self._piped:
-                        raise ConnectionError
-                sent = os.splice(self._out, self._sink, self._piped)
-                self._piped, self._left = self._piped - sent, self._left - sent
+                    return self._finish()
+            using = sink
+            self._piped -= os.splice(self._out, self._sink, self._piped)
+        except BlockingIOError:
+            pass
         except OSError:
-            self._finish()
-            return
-        if not self._left:
-            self._finish()
-            return
+            return self._finish(using)
+        if not (self._left or self._piped):
+            return self._finish()
         if self._piped and not self.blocked:
             self._loop.remove_reader(self._source)
             self._loop.add_writer(self._sink, self._step)
@@ -66,8 +85,9 @@ class Pump:
             self._loop.remove_writer(self._sink)
             self._loop.add_reader(self._source, self._step)
         self.blocked = bool(self._piped)
-        self._moved()
+        return self._moved()
 
-    def _finish(self) -> None:
+    def _finish(self, broken: asyncio.Transport | None = None) -> None:
+        unsent = os.read(self._out, self._piped) if self._piped else b""
         self.stop()
-        self._done(self._size - self._left)
+        self._done(Handover(self._size - self._left, unsent, broken))

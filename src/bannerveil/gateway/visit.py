@@ -160,7 +160,7 @@ class Visit:
             self.hang_up()
         else:
             self._company = max(self._company, self._seats.open - 1)
-            self._end(Ending.CLOSED)
+            self._end(Ending.RESET if reset else Ending.CLOSED)
 
     def link_failed(self, error: Exception) -> None:
         refused = isinstance(error, ConnectionError)

@@ -2,6 +2,8 @@
 
 import re
 
+from bannerveil.protocols.wanted import Wanted, touching
+
 SECRET_LABEL = (
     r"(?:\b(?:pass(?:word|wort|phrase|code)?|kennwort|schl\Dssel|key|psk|pin|secret|token|ssid|s/n"
     r"|serial(?: n[^\W\d]+\.?)?|(?:host|user|network) ?name|contrase\Da|mot de passe|senha"
@@ -16,10 +18,16 @@ REACH = 256
 """How far back a label may stand."""
 _SPACE = r"(?:\s|&nbsp;)*+"
 _BETWEEN = r"[:=\uff1a]|</?(?:td|th|dd|dt|div|span|label|b|strong|font|code|br)\b[^<>]*+>"
+_LABEL = re.compile(SECRET_LABEL.replace(r"\b", ""), re.I)
 _LABELLED = re.compile(
     rf"{SECRET_LABEL}(?: ?\([^()<]*+\))?(?:{_SPACE}(?:{_BETWEEN}))++{_SPACE}[^\s<>]*+\Z",
     re.I,
 )
+
+
+def near_labels(markup: str) -> Wanted:
+    """Where `is_labelled` may be true. That is slow to ask of every tag in a page."""
+    return touching([(found.start(), found.end() + REACH) for found in _LABEL.finditer(markup)])
 
 
 def is_labelled(markup: str, offset: int) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator
 from turbohtml import Token, TokenType, tokenize
 
 from bannerveil.core.slot import SHOWN, Place, Slot, Syntax
-from bannerveil.protocols.copied import is_labelled
+from bannerveil.protocols.copied import is_labelled, near_labels
 from bannerveil.protocols.script import script_slots
 from bannerveil.protocols.style import style_slots
 from bannerveil.protocols.tag import shown_slots, tag_slots
@@ -36,20 +36,20 @@ def _tokens(text: str) -> Iterator[Token]:
 
 def cuts(text: str) -> list[int]:
     """The offsets of the tags from which a page's slots depend on nothing before."""
-    offsets, foreign = [], 0
+    offsets, foreign, near = [], 0, near_labels(text)
     for token in _tokens(text):
         kind, tag = token.type, token.tag
         if kind is TokenType.START_TAG:
             if tag in ("frameset", "template"):  # these change how later tags are read
                 break
-            if not (foreign or tag in _VOID or is_labelled(text, token.col)):
+            if not (foreign or tag in _VOID):
                 offsets.append(token.col)
             foreign += tag in _ISLANDS and not token.self_closing
         elif tag in _ISLANDS and foreign:
             foreign -= 1
         elif tag in ("body", "html") and kind is TokenType.END_TAG and not foreign:
-            offsets += [] if is_labelled(text, token.col) else [token.col]
-    return offsets
+            offsets.append(token.col)
+    return [at for at in offsets if not (near(at, at + 1) and is_labelled(text, at))]
 
 
 class HtmlSlots:

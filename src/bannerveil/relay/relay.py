@@ -15,6 +15,7 @@ class Ending(Enum):
     """How a connection to the device ended, or failed to begin."""
 
     CLOSED = auto()
+    RESET = auto()
     UNREACHABLE = auto()
     BUSY = auto()  # no seat came free
 

@@ -76,6 +76,7 @@ def _needed(head: Head, cover: Cover, names: Matcher) -> Iterator[Field]:
         elif (
             key in _standard()
             or _CREDENTIAL.search(key)
+            or names.keeps(name)
             or (is_data and not names.find(f"{name}: {value}"))
         ):
             yield name, value

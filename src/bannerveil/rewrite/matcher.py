@@ -41,6 +41,11 @@ class Matcher:
         self._edits = list(by_anchor.values())
         self._anchors = AhoCorasick(list(by_anchor))
 
+    def keeps(self, text: str) -> bool:
+        """Is all of this text one kept word?"""
+        kept = self._keep.find(text) if self._keep else ()
+        return any(hit.end - hit.start == len(text) for hit in kept)
+
     def find(self, text: str) -> list[Hit]:
         """Every occurrence that overlaps no kept word, by start. Hits may overlap each other."""
         lowered = _lower(text)

@@ -66,6 +66,15 @@ def test_guesses_are_throttled(tunnel, scheme):
     assert (up.closed, up.reports[-1][1]["status"]) == (True, 429)
 
 
+def test_a_command_in_a_post_that_closes_at_once_still_arrives(talk):
+    up = talk()
+    up.connect = lambda: None
+    up.says(POST + b64encode(request())).relay.client_ended()
+    up.connected = True
+    up.relay.device_ready(False)
+    assert up.forwarded().endswith(b64encode(request())) and up.closed
+
+
 def test_a_burst_of_requests_cannot_outrun_the_throttle(tunnel):
     up, _ = tunnel(site())
     assert up.says(b64encode(request()) * 17).closed

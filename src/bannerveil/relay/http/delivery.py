@@ -84,10 +84,11 @@ class Delivery:
         elif self._held or not known:
             self._sniff(paused=False)
 
-    def device_ended(self) -> None:
+    def device_ended(self, *, reset: bool) -> None:
+        """Some firmware ends every reply with a reset, so that alone does not spoil a held one."""
         self._broken = True
         if not self._ended:
-            self._ended, self._short = True, self._is_delimited()
+            self._ended, self._short = True, self._is_delimited() or bool(reset and self.flow)
             if self.flow:
                 self.resume()
             else:

@@ -111,7 +111,7 @@ class Exchange:
             if self.switched:
                 self._done(False)
             elif self.delivery:
-                self.delivery.device_ended()
+                self.delivery.device_ended(reset=ending is Ending.RESET)
             elif self._received:  # a head without its empty line, or a few bytes with no head
                 self._read_head(
                     self._received + b"\r\n\r\n" * (self._received[:5].upper() == b"HTTP/"), True
@@ -261,7 +261,7 @@ class Exchange:
         elif self._reused or ((harmless or not self.connected) and self._wires.crowded()):
             self._repeat()
         else:
-            reached = ending is Ending.CLOSED
+            reached = ending is not Ending.UNREACHABLE
             self.fail(
                 502, "the device did not answer" if reached else "no connection to the device"
             )

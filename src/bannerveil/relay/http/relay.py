@@ -48,6 +48,8 @@ class HttpRelay(Relay):
 
     def client_ended(self) -> None:
         self._leaving = True
+        if self._tunnel and self._exchange and not self._exchange.connected:
+            return  # some players send each command in a POST of its own, and close it at once
         if self._upload or (self._exchange and self._exchange.switched):
             self.wires.close()
         else:
@@ -75,6 +77,8 @@ class HttpRelay(Relay):
     def device_ready(self, reused: bool) -> None:
         if self._exchange:
             self._exchange.device_ready(reused)
+            if self._leaving and self._upload:
+                self._close()
 
     def from_device(self, data: bytes) -> None:
         if exchange := self._exchange:
@@ -141,7 +145,7 @@ class HttpRelay(Relay):
         start, self._unread = self._unread, b""
         self._read_body(start)
         if self._upload and self._leaving:
-            self._close()
+            self.client_ended()
 
     def _read_body(self, data: bytes) -> None:
         upload, ask = self._upload, self._ask
