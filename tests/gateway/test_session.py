@@ -1,5 +1,6 @@
 """The gateway on real sockets: caps, back-pressure and limits."""
 
+import gc
 import hashlib
 import http.client
 import itertools
@@ -13,6 +14,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from bannerveil.gateway.session import Session
 from tests.support.gateway import (
     answering,
     connect,
@@ -155,6 +157,24 @@ def test_a_request_after_a_fast_upload_is_read_by_us_and_not_pumped_to_the_devic
         peer.sendall(upload + get("/admin"))
         assert b"[%d]HTTP/1.1 404" % size in read_all(peer)
     assert targets == [b"/up"]
+
+
+def test_a_closed_session_is_freed_without_the_cycle_collector(tmp_path):
+    def sessions():
+        return sum(type(each) is Session for each in gc.get_objects())
+
+    with (
+        device(answering(lambda head: reply())) as port,
+        veiled(tmp_path, f"127.0.0.1:{port}") as front,
+    ):
+        gc.collect()
+        gc.disable()
+        try:
+            before = sessions()
+            assert {fetch(front.port).status for _ in range(20)} == {200}
+            eventually(lambda: sessions() <= before, 20)
+        finally:
+            gc.enable()
 
 
 def reset(peer):

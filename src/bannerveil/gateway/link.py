@@ -111,6 +111,7 @@ class Link(End):
             while not self.closing and (data := os.read(handle, HIGH_WATER)):
                 self.data_received(data)
         super().connection_lost(exc)
+        del self._user  # which may refer back to us
 
     def fault(self, error: Exception) -> None:
         self._user.fault(error)

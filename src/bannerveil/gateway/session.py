@@ -23,6 +23,15 @@ T = TypeVar("T")
 LINGER_SECONDS, LAST_READ_SECONDS = 5, 60
 
 _TLS_HANDSHAKE = 0x16
+_VISITS_ACTIONS = (
+    "connect",
+    "rest",
+    "hang_up",
+    "to_device",
+    "hold_device",
+    "crowded",
+    "secure_device",
+)
 
 
 class Session(End):
@@ -137,6 +146,9 @@ class Session(End):
             self.relay.closed()
             self._sessions.remove(self)
             self.owner.shared.crowd.leave(self)
+        # These refer back to us. Left to the cycle collector, dead sessions would pile up.
+        for name in ("relay", "_visit", "_channel", "_timer", *_VISITS_ACTIONS):
+            vars(self).pop(name, None)
 
     def tick(self) -> None:
         self.quiet += 1
@@ -240,7 +252,12 @@ class Session(End):
 
     def _moved(self) -> None:
         self.quiet = 0
-        if (link := self._visit.link) and link.outflow and link.outflow.blocked:
+        if (
+            not self.closing
+            and (link := self._visit.link)
+            and link.outflow
+            and link.outflow.blocked
+        ):
             self.stream(endless=False)
 
     def _unless_closed(self, event: Callable[[], None]) -> Callable[[], None]:
