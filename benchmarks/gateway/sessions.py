@@ -11,13 +11,18 @@ import psutil
 
 from benchmarks.gateway.proxies import NAMES, Proxy, compare, mock
 from benchmarks.gateway.streams import BLOCK, BLOCKS, SIZE, receive
-from tests.support.gateway import Served, connect, read_head
+from tests.support.gateway import Served, read_head
 from tests.support.programs import free_port, running
 
 NAME = " ".join(NAMES).encode()
 FRAMES = b"".join(b"$\0\5\x78" + BLOCK[at : at + 1400] for at in range(0, len(BLOCK) - 1400, 1400))
 STREAM_MODULE = Path("/usr/lib/nginx/modules/ngx_stream_module.so")
 SESSIONS = 1000
+
+
+def connect(port: int) -> socket.socket:
+    """With no source address: binding one would fail among so many ports in TIME_WAIT."""
+    return socket.create_connection(("127.0.0.1", port), 30)
 
 
 def ftp_device(peer: socket.socket) -> None:
