@@ -63,10 +63,9 @@ PROTOCOLS = {
 def known_protocol(name: str) -> str | None:
     """The protocol of a scheme, or of a tool's name such as `https-alt`, if we read it."""
     name = name.strip().lower().partition("-")[0].replace("ssl", "tls")
-    plain = PROTOCOLS.get(name.removesuffix("s"))
-    return (
-        name.removesuffix("s") if plain and plain.tls_port else name if name in PROTOCOLS else None
-    )
+    if (plain := name.removesuffix("s")) in PROTOCOLS and PROTOCOLS[plain].tls_port:
+        return plain
+    return name if name in PROTOCOLS else None
 
 
 def protocol_named(name: str) -> str:

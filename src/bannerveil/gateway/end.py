@@ -31,6 +31,11 @@ class End(asyncio.Protocol):
     _wants_pause = _paused = _peer_ended = _was_reset = _shaking = False
     _unsent = b""
 
+    @property
+    def pump_blocked(self) -> bool:
+        """Has the other end stopped taking what this one pours?"""
+        return self.outflow is not None and self.outflow.blocked
+
     def began(self) -> None:
         """The socket is connected."""
 

@@ -106,10 +106,11 @@ class Link(End):
 
     def connection_lost(self, exc: Exception | None) -> None:
         """A device may refuse an upload and close. Our write then fails before we have read why."""
-        with suppress(OSError, AttributeError, ValueError):
-            handle = self.transport.get_extra_info("socket").fileno() if exc else -1
-            while not self.closing and (data := os.read(handle, HIGH_WATER)):
-                self.data_received(data)
+        if exc:
+            with suppress(OSError, AttributeError, ValueError):
+                handle = self.transport.get_extra_info("socket").fileno()
+                while not self.closing and (data := os.read(handle, HIGH_WATER)):
+                    self.data_received(data)
         super().connection_lost(exc)
         del self._user  # which may refer back to us
 

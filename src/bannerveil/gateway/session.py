@@ -62,9 +62,9 @@ class Session(End):
     def stalls(self) -> bool:
         """Is it the client's doing if nothing moves?"""
         link = self._visit.link
-        if self.congested or (link and link.outflow and link.outflow.blocked):
+        if self.congested or (link and link.pump_blocked):
             return True
-        device_is_full = self._visit.congested or (self.outflow and self.outflow.blocked)
+        device_is_full = self._visit.congested or self.pump_blocked
         return self.relay.awaits_client and not device_is_full
 
     def began(self) -> None:
@@ -252,12 +252,7 @@ class Session(End):
 
     def _moved(self) -> None:
         self.quiet = 0
-        if (
-            not self.closing
-            and (link := self._visit.link)
-            and link.outflow
-            and link.outflow.blocked
-        ):
+        if not self.closing and (link := self._visit.link) and link.pump_blocked:
             self.stream(endless=False)
 
     def _unless_closed(self, event: Callable[[], None]) -> Callable[[], None]:

@@ -21,6 +21,9 @@ class Kind(StrEnum):
     DATA = auto()  # JSON, a download or a stream: passed on unchanged
 
 
+HASHABLE = (Kind.SCRIPT, Kind.STYLE)
+"""What a page can load under an integrity hash."""
+
 _STREAM = re.compile(r"multipart/|video/|audio/|text/event-stream|application/x-rtsp-tunnelled")
 _DOCUMENT = re.compile(rb"<!doctype\s+html|<(?:html|head|body|title|frameset)[\s>]", re.I)
 _TAG = re.compile(rb"</?[a-z!][^<>]*>", re.I)

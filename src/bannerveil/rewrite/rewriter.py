@@ -9,7 +9,7 @@ from bannerveil.banner import Banner
 from bannerveil.core.edit import Cover, Edit, Look
 from bannerveil.core.slot import Place, Slot
 from bannerveil.protocols import telnet
-from bannerveil.protocols.content import Kind
+from bannerveil.protocols.content import HASHABLE, Kind
 from bannerveil.protocols.fields import field_slots
 from bannerveil.protocols.head import Head
 from bannerveil.protocols.html import HtmlSlots
@@ -118,7 +118,7 @@ class Rewriter:
 
     def is_hashed(self, path: str, kind: Kind) -> bool:
         """A login or error page that is served at such a path is veiled like any other."""
-        return kind in (Kind.SCRIPT, Kind.STYLE) and path.partition("?")[0] in self._hashed
+        return kind in HASHABLE and path.partition("?")[0] in self._hashed
 
     def ftp_greeting(self, replies: bytes) -> bytes:
         """The first replies of a session: any number of 220s become the cover's one."""

@@ -56,7 +56,7 @@ class Delivery:
     ) -> None:
         """`stated` is the length in the device's head."""
         self._wires, self._reply, self._ask, self._owner = wires, reply, ask, owner
-        self._empty = ask.request.method == "HEAD" or reply.status in (204, 304)
+        self._empty = reply.is_empty(ask)
         self._length = None if reply.chunked and not self._empty else stated
         self._framing = Framing(0 if self._empty else self._length, chunked=reply.chunked)
         self._key = (reply.page_key, ask.path, ask.takes_gzip)

@@ -213,11 +213,7 @@ class Exchange:
         try:
             return stated_length(reply.head)
         except InputError:
-            if (
-                reply.chunked
-                or reply.status in (101, 204, 304)
-                or self.ask.request.method == "HEAD"
-            ):
+            if reply.chunked or reply.is_empty(self.ask):
                 return None
             raise
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from bannerveil.core.errors import InputError
 from bannerveil.protocols.body import Inflater, inflate
-from bannerveil.protocols.content import SNIFF, Kind, kind_of
+from bannerveil.protocols.content import HASHABLE, SNIFF, Kind, kind_of
 from bannerveil.protocols.html import has_hashes
 from bannerveil.relay.http.ask import Ask
 from bannerveil.relay.http.reply import Reply
@@ -19,7 +19,6 @@ QUICK = 256 * 1024
 """Up to this decoded size, rewriting a page does not keep other clients waiting."""
 
 _DOCUMENT = re.compile(rb"<html[ >]|<!doctype html", re.I)
-_HASHABLE = (Kind.SCRIPT, Kind.STYLE)
 _BOMS = (b"\xff\xfe", b"\xfe\xff")
 
 
@@ -57,7 +56,7 @@ def is_enough(start: bytes) -> bool:
 
 def kind_for(start: bytes, reply: Reply, ask: Ask) -> Kind:
     kind = kind_of(reply.head, start, ask.path)
-    if kind in _HASHABLE and reply.site.learnt.hashed.get(ask.path):
+    if kind in HASHABLE and reply.site.learnt.hashed.get(ask.path):
         return Kind.DATA
     return kind
 
@@ -65,8 +64,8 @@ def kind_for(start: bytes, reply: Reply, ask: Ask) -> Kind:
 def quick_page(raw: bytes, body: bytes, kind: Kind, reply: Reply, ask: Ask) -> Page:
     rewritten = reply.site.memo.body(kind, reply.head, _mapped(body, kind, reply, ask), ask.path)
     page = _page(raw, rewritten, reply, ask)
-    if found := _DOCUMENT.match(body):
-        page.opening = found[0] if kind is Kind.HTML else b""
+    if kind is Kind.HTML and (found := _DOCUMENT.match(body)):
+        page.opening = found[0]
     return page
 
 
@@ -86,11 +85,10 @@ def _mapped(body: bytes, kind: Kind, reply: Reply, ask: Ask) -> bytes:
     site = reply.site
     if not site.addresses.may_link(body, ask.public):
         return body
+    if kind is Kind.ICON or site.rewriter.is_hashed(ask.path, kind):
+        return body
     policy = " ".join(reply.head.values("content-security-policy"))
-    is_hashed = site.rewriter.is_hashed(ask.path, kind) or has_hashes(
-        policy + body.decode("latin-1")
-    )
-    if kind is Kind.ICON or is_hashed:
+    if has_hashes(policy + body.decode("latin-1")):
         return body
     return site.addresses.body(body, ask.public, links_only=kind is not Kind.XML)
 

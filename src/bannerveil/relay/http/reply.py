@@ -63,6 +63,10 @@ class Reply:
         """For data that we pass on as it is."""
         return our_tag(self.head, self.site).encode("latin-1")
 
+    def is_empty(self, ask: Ask) -> bool:
+        """Whatever the head says of a body (RFC 9112 6.3)."""
+        return ask.request.method == "HEAD" or self.status in (101, 204, 304)
+
     def is_archive(self, path: str) -> bool:
         """Some servers call a stored archive's own compression a coding. It must stay packed."""
         return bool(_ARCHIVE.search(f"{path} {self.head.get('content-disposition')} {self.label}"))
